@@ -1,0 +1,1 @@
+"""Statistics, the summary of a run, its graphs and its report."""

@@ -1,0 +1,1 @@
+"""Whole jobs, for the command and for Python alike."""

@@ -1,0 +1,108 @@
+"""A model's attempts at the user's theorems."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from natded.api.models import load_model
+from natded.errors import InputError
+from natded.logic.checker import Verdict
+from natded.logic.sequent import Sequent
+from natded.model.policy import Attempt, Model, Sampling
+from natded.records import PathLike, Problem, Record, Source, problems_of
+from natded.training.evaluation import judged_attempts
+
+MAX_ATTEMPTS = 65_536
+
+_Outcome = TypeVar("_Outcome")
+_ATTEMPTS_AT_ONCE = 8_192
+# These fields describe a record's proof, so a new attempt outdates them.
+_OUTDATED = ("ok", "reason", "n_lines", "pruned_lines")
+
+
+def prove(
+    model: Model | PathLike, theorems: Source, *, temperature: float = 0.0, seed: int = 0
+) -> list[Record]:
+    """One raw attempt at each theorem, in `proof`. No checker sees it.
+
+    Args:
+      model: A model, or what `load_model` takes.
+      theorems: A JSON Lines file, or records, or prompts.
+      temperature: 0 is greedy.
+      seed: The seed of sampling.
+
+    Returns:
+      The records in order. Where `proof` is empty, `reason` says why.
+    """
+    problems = list(problems_of(theorems))
+    model = model if isinstance(model, Model) else load_model(model)
+    policy, params = model
+    attempts = _attempt_all(
+        problems,
+        _sampling(model, 1, temperature, seed),
+        lambda sequents, sampling: policy.attempts(params, sequents, sampling),
+        lambda reason: Attempt("", "limit", reason),
+    )
+    return [_with_attempt(p, attempt) for p, (attempt,) in zip(problems, attempts, strict=True)]
+
+
+def evaluate(
+    model: Model | PathLike,
+    theorems: Source,
+    *,
+    k: int = 1,
+    temperature: float | None = None,
+    seed: int = 0,
+) -> Record:
+    """The share of theorems proved in `k` attempts, by length, with the kinds of error.
+
+    By default one attempt is greedy, and several are sampled at temperature 1.
+    The other arguments are those of `prove`.
+    """
+    # SciPy is slow to import, and `prove` does without it.
+    from natded.analysis.measures import best, measure  # noqa: PLC0415
+
+    problems = list(problems_of(theorems))
+    loaded = model if isinstance(model, Model) else load_model(model)
+    temperature = float(k > 1) if temperature is None else temperature
+    verdicts = _attempt_all(
+        problems,
+        _sampling(loaded, k, temperature, seed),
+        lambda sequents, sampling: judged_attempts(loaded, sequents, sampling),
+        lambda reason: Verdict(kind="limit", reason=reason),
+    )
+    measured = measure([problem.record for problem in problems], list(map(best, verdicts)))
+    return {"k": k, "temperature": temperature, **measured}
+
+
+def _sampling(model: Model, k: int, temperature: float, seed: int) -> Sampling:
+    if not 1 <= k <= MAX_ATTEMPTS:
+        raise InputError(f"k: {k} is not between 1 and {MAX_ATTEMPTS:,}")
+    if not 0 <= temperature < math.inf:
+        raise InputError(f"temperature: {temperature} is not a number of 0 or more")
+    if seed < 0:
+        raise InputError(f"seed: {seed} is negative")
+    return Sampling(model.policy.settings.max_steps, k, temperature, (seed,))
+
+
+def _attempt_all(
+    problems: Sequence[Problem],
+    sampling: Sampling,
+    attempt: Callable[[list[Sequent], Sampling], list[list[_Outcome]]],
+    refuse: Callable[[str], _Outcome],
+) -> Iterator[list[_Outcome]]:
+    """The outcomes for each problem, worked out in chunks to bound the memory."""
+    size = max(_ATTEMPTS_AT_ONCE // sampling.k, 1)
+    for start in range(0, len(problems), size):
+        chunk = problems[start : start + size]
+        seeded = sampling._replace(seed=(*sampling.seed, start))
+        outcomes = iter(attempt([p.sequent for p in chunk if p.sequent], seeded))
+        yield from (next(outcomes) if p.sequent else [refuse(p.refusal)] for p in chunk)
+
+
+def _with_attempt(problem: Problem, attempt: Attempt) -> Record:
+    record = {key: value for key, value in problem.record.items() if key not in _OUTDATED}
+    if problem.sequent and not record.get("prompt"):
+        record["prompt"] = problem.sequent.prompt
+    record["proof"] = attempt.text
+    return record | ({"reason": attempt.reason} if attempt.kind else {})

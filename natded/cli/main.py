@@ -1,0 +1,60 @@
+"""The `natded` command."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from absl.flags import FlagValues
+
+from natded.cli.flags import define_flags, parse_flags
+from natded.cli.modes import MODES
+from natded.errors import InputError
+from natded.records import check_writable
+
+UNUSABLE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs one mode, and returns the exit status."""
+    try:
+        return _run(sys.argv[1:] if arguments is None else arguments)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except InputError as error:
+        print(f"natded: {error}", file=sys.stderr)
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error
+        print(f"natded: {cause}", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("natded: interrupted; a run resumes if given again", file=sys.stderr)
+        return INTERRUPTED
+    return UNUSABLE
+
+
+def _run(arguments: Sequence[str]) -> int:
+    values = define_flags(MODES)
+    overrides = parse_flags(values, arguments)
+    if values.help or not arguments:
+        print(_help(values))
+        return 0 if arguments else UNUSABLE
+    mode = MODES[values.mode]
+    given = {values[name].name for name in values if values[name].present} - {"mode"}
+    if missing := [name for name in mode.required if name not in given]:
+        raise InputError(f"--mode={values.mode} needs --{missing[0]}")
+    given |= {"config"} if overrides else set()
+    if unused := sorted(given - {*mode.required, *mode.optional}):
+        hint = "; a run's seed is --config.seed" if "seed" in unused and "config" in given else ""
+        raise InputError(f"--mode={values.mode} does not take --{unused[0]}{hint}")
+    if values.out:
+        check_writable(values.out)
+    return mode.run(values.flag_values_dict() | {"overrides": overrides})
+
+
+def _help(values: FlagValues) -> str:
+    lines = ["Small transformers that learn natural deduction.", "", "Modes:"]
+    for name, mode in MODES.items():
+        lines += [f"  {name:<15}{mode.purpose}", f"{'':<19}natded --mode={name} {mode.example}"]
+    lines += ["", "Flags:", f"  {'--config.KEY':<15}Overrides one setting of the config."]
+    lines += [f"  --{name:<13}{values[name].help}" for name in values if name not in ("h", "mode")]
+    return "\n".join(lines)

@@ -1,0 +1,170 @@
+"""What each mode does with its flags. Each returns the exit status."""
+
+import collections
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import natded
+from natded.errors import InputError
+from natded.messages import say
+from natded.records import Record, write_json, write_records
+
+Flags = dict[str, Any]
+
+_SHOWN_REJECTIONS = 20
+
+
+class Mode(NamedTuple):
+    run: Callable[[Flags], int]
+    required: tuple[str, ...]
+    optional: tuple[str, ...]
+    purpose: str
+    example: str
+
+
+def _run_arguments(flags: Flags) -> tuple[Any, str | None]:
+    workdirs = flags["workdir"] or [None]
+    if len(workdirs) > 1:
+        raise InputError(f"--mode={flags['mode']} takes one --workdir")
+    return natded.load_config(flags["config"], flags["overrides"]), workdirs[0]
+
+
+def _generate(flags: Flags) -> int:
+    arguments = _run_arguments(flags)
+    natded.generate(*arguments)
+    return 0
+
+
+def _train(flags: Flags) -> int:
+    config, root = _run_arguments(flags)
+    getattr(natded, flags["mode"])(config, root)
+
+    from natded.analysis.study1 import comparison  # noqa: PLC0415
+    from natded.api.reports import stored_results  # noqa: PLC0415
+    from natded.workdir import Workdir  # noqa: PLC0415
+
+    summary, metrics = stored_results(Workdir.of(config.name, root))
+    title = f"Greedy, Wilson 95%, track: {summary['track']}"
+    _print_table([(title, summary["name"], "Study 1"), *comparison(summary, metrics)])
+    for control, test in summary.get("paired", {}).items():
+        counts = f"{test['wins']} wins and {test['losses']} losses in {test['n']}"
+        print(f"Transfer against the {control} control: {counts}, p = {test['p']:.2g}")
+    return 0
+
+
+def _temperature(flags: Flags) -> float | None:
+    if flags["greedy"] and flags["temperature"]:
+        raise InputError("--greedy and --temperature exclude each other")
+    if flags["greedy"] is None or flags["temperature"] is not None:
+        return flags["temperature"]  # type: ignore[no-any-return]
+    return 0.0 if flags["greedy"] else 1.0
+
+
+def _prove(flags: Flags) -> int:
+    temperature = _temperature(flags) or 0.0
+    records = natded.prove(flags["ckpt"], flags["in"], temperature=temperature, seed=flags["seed"])
+    write_records(flags["out"] or "-", records)
+    return 0
+
+
+def _evaluate(flags: Flags) -> int:
+    options = {"k": flags["k"], "temperature": _temperature(flags), "seed": flags["seed"]}
+    result = natded.evaluate(flags["ckpt"], flags["in"], **options)
+    if flags["out"]:
+        write_json(flags["out"], result)
+    if flags["out"] != "-":
+        from natded.analysis.study1 import percent  # noqa: PLC0415
+
+        how = f"{result['k']} at temperature {result['temperature']:g}"
+        bins = [*result["by_length"].items(), ("all", result)]
+        rows = [(length, f"{m['solved']} of {m['n']}", percent(m)) for length, m in bins]
+        print(f"Attempts per theorem: {how if result['temperature'] else 'one, greedy'}")
+        _print_table([("Lines", "Solved", "Rate (Wilson 95%)"), *rows])
+        for title, field in (("Errors", "errors"), ("Proofs by pruned length", "written_lengths")):
+            print(f"{title}: {', '.join(f'{k}: {n}' for k, n in result[field].items()) or 'none'}")
+    return 0
+
+
+def _verify(flags: Flags) -> int:
+    counts: collections.Counter[bool] = collections.Counter()
+    rejections: list[str] = []
+
+    def counted() -> Iterator[Record]:
+        for number, record in enumerate(natded.verify(flags["in"]), 1):
+            counts[record["ok"]] += 1
+            if not record["ok"] and len(rejections) < _SHOWN_REJECTIONS:
+                rejections.append(f"{record.get('name', f'record {number}')}: {record['reason']}")
+            yield record
+
+    write_records(flags["out"] or "-", counted())
+    for rejection in rejections:
+        say(rejection[:300])
+    say(f"{counts[True]} accepted, {counts[False]} rejected")
+    return int(counts[False] > 0)
+
+
+def _report(flags: Flags) -> int:
+    roots = [
+        root
+        for entry in flags["workdir"]
+        for root in ([entry] if Path(entry).exists() else entry.split(","))
+    ]
+    natded.report(*roots, out=flags["out"])
+    return 0
+
+
+def _print_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+_SAMPLING = ("out", "greedy", "temperature", "seed")
+MODES = {
+    "train": Mode(
+        _train,
+        ("config",),
+        ("workdir",),
+        "Generates, pretrains, evaluates and reports. Resumes what the workdir holds.",
+        "--config=nope --config.seed=1 --workdir=runs/nope1",
+    ),
+    "expert_iter": Mode(
+        _train,
+        ("config",),
+        ("workdir",),
+        "Expert iteration beside its controls. Pretrains first if need be.",
+        "--config=nope:smoke",
+    ),
+    "generate": Mode(
+        _generate, ("config",), ("workdir",), "Writes the data only.", "--config=nope"
+    ),
+    "prove": Mode(
+        _prove,
+        ("ckpt", "in"),
+        _SAMPLING,
+        "Writes one raw attempt per theorem.",
+        "--ckpt=compact --in=theorems.jsonl --out=attempts.jsonl",
+    ),
+    "eval": Mode(
+        _evaluate,
+        ("ckpt", "in"),
+        (*_SAMPLING, "k"),
+        "Solve rates by length, with intervals and kinds of error.",
+        "--ckpt=runs/nope --in=runs/nope/data/transfer.jsonl --k=8",
+    ),
+    "verify": Mode(
+        _verify,
+        ("in",),
+        ("out",),
+        "Checks proofs. Exits with 1 if any is rejected.",
+        "--in=attempts.jsonl --out=checked.jsonl",
+    ),
+    "report": Mode(
+        _report,
+        ("workdir",),
+        ("out",),
+        "Rebuilds a run's page, or compares several runs.",
+        "--workdir=runs/nope --workdir=runs/rope",
+    ),
+}

@@ -1,0 +1,94 @@
+"""Config files: finding, loading and overriding them."""
+
+import dataclasses
+import difflib
+import runpy
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ml_collections import ConfigDict
+
+from natded.errors import InputError
+from natded.settings import Settings
+
+_PACKAGE = Path(__file__).parent
+# A wheel holds the configs inside the package, and a checkout beside it.
+_SHIPPED = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+_BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
+
+_SMOKE = {
+    "data": {
+        "per_length": 1_000,
+        "heldout": 10,
+        "nested": 20,
+        "skeleton_draws": 4_000,
+        "longest": 8,
+        "targets": 100,
+        "transfer": 30,
+    },
+    "model": {"layers": 2, "width": 48, "heads": 2, "max_steps": 64},
+    "train": {"steps": 400, "batch": 32, "warmup": 10, "log_every": 10, "eval_every": 200},
+    "rl": {"rounds": 2, "targets": 200, "attempts": 4, "max_steps": 64},
+}
+_SMOKE["rl"].update(steps=5, batch=16, warmup=1, eval_every=1)
+
+
+def defaults() -> ConfigDict:
+    """Study 1's recipe, for a config file to change."""
+    return ConfigDict(dataclasses.asdict(Settings())).lock()
+
+
+def with_variant(config: ConfigDict, variant: str) -> ConfigDict:
+    """Applies a variant that every config has: none, or `smoke`."""
+    if variant == "smoke":
+        config.update(_SMOKE)
+    elif variant:
+        raise InputError(f"there is no variant {variant!r}")
+    return config
+
+
+def load_config(spec: str, overrides: Mapping[str, Any] | None = None) -> ConfigDict:
+    """Loads a file or a shipped name, as in `configs/nope.py` or `nope:smoke`.
+
+    Args:
+      spec: The config, with an optional `:variant`.
+      overrides: Values by dotted key. Text is read as the setting's type.
+    """
+    source, colon, variant = spec.rpartition(":")
+    if not colon or variant.endswith(".py"):
+        source, variant = spec, ""
+    shipped = {path.stem: path for path in sorted(_SHIPPED.glob("*.py"))}
+    path = shipped.get(source, Path(source))
+    if not path.is_file():
+        raise InputError(f"{source}: no such config file, and not one of {', '.join(shipped)}")
+    try:
+        get_config = runpy.run_path(str(path))["get_config"]
+        config = ConfigDict(get_config(variant) if variant else get_config())
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except Exception as error:
+        raise InputError(f"{path}: get_config failed: {type(error).__name__}: {error}") from None
+    merged = ConfigDict(dataclasses.asdict(to_settings(config))).lock()
+    merged.name = f"{path.stem}-{variant}" if variant else path.stem
+    merged.update_from_flattened_dict({k: _read(k, v) for k, v in (overrides or {}).items()})
+    return merged
+
+
+def to_settings(config: ConfigDict | str) -> Settings:
+    """The checked settings of a config, or of its name."""
+    return Settings.from_dict(
+        (load_config(config) if isinstance(config, str) else config).to_dict()
+    )
+
+
+def _read(key: str, value: Any) -> Any:
+    known = Settings().flat()
+    if key not in known:
+        near = difflib.get_close_matches(key, known, n=1)
+        raise InputError(f"{key}: no such setting" + (f"; is it {near[0]}?" if near else ""))
+    kind = type(known[key])
+    try:
+        return _BOOLEANS[str(value).lower()] if kind is bool else kind(str(value))
+    except (KeyError, ValueError):
+        raise InputError(f"{key}: {value!r} is not of type {kind.__name__}") from None

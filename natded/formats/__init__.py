@@ -1,0 +1,1 @@
+"""Proofs to and from token arrays. Nothing here imports JAX."""

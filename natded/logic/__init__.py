@@ -1,0 +1,1 @@
+"""Natural deduction on the host. Nothing here imports JAX."""

@@ -1,0 +1,59 @@
+"""Truth tables. A formula's table is an integer with one bit per valuation."""
+
+import functools
+from collections.abc import Sequence
+
+from natded.errors import LimitError
+from natded.logic.formula import AND, FALSUM, NOT, OR, Formula, atoms
+from natded.logic.sequent import Sequent
+
+MAX_TABLE_ATOMS = 16
+
+
+class TruthTable:
+    """The tables of formulas over fixed atoms. In row r, atom i has the value of bit i of r."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        if len(names) > MAX_TABLE_ATOMS:
+            raise LimitError(f"a truth table takes at most {MAX_TABLE_ATOMS} atoms")
+        self.everywhere = (1 << (1 << len(names))) - 1
+        self._rows = {FALSUM: 0, **dict(zip(names, _columns(len(names)), strict=True))}
+
+    def rows(self, formula: Formula) -> int:
+        """The rows in which `formula` is true."""
+        rows = self._rows.get(formula)
+        if rows is None:
+            left = self.rows(formula.parts[0])
+            if formula.op == NOT:
+                rows = self.everywhere ^ left
+            elif formula.op == AND:
+                rows = left & self.rows(formula.parts[1])
+            elif formula.op == OR:
+                rows = left | self.rows(formula.parts[1])
+            else:
+                rows = (self.everywhere ^ left) | self.rows(formula.parts[1])
+            self._rows[formula] = rows
+        return rows
+
+    def counterexamples(self, premises: Sequence[Formula], conclusion: Formula) -> int:
+        """The rows in which the premises are true and the conclusion is false."""
+        rows = self.everywhere ^ self.rows(conclusion)
+        for premise in premises:
+            rows &= self.rows(premise)
+        return rows
+
+
+@functools.cache
+def _columns(count: int) -> tuple[int, ...]:
+    everywhere = (1 << (1 << count)) - 1
+    return tuple(everywhere // ((1 << (1 << i)) + 1) << (1 << i) for i in range(count))
+
+
+def countermodel(sequent: Sequent) -> dict[str, bool] | None:
+    """A valuation that refutes `sequent`, or None if it is valid."""
+    names = atoms(sequent.formulas)
+    rows = TruthTable(names).counterexamples(*sequent)
+    if not rows:
+        return None
+    row = rows.bit_length() - 1
+    return {name: bool(row >> i & 1) for i, name in enumerate(names)}

@@ -1,0 +1,1 @@
+"""The Flax models, the sampler, and the policies that wrap them."""

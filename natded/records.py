@@ -1,0 +1,162 @@
+"""JSON Lines files of theorems and attempts."""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from natded.errors import InputError, LimitError
+from natded.logic.sequent import Sequent, parse_prompt
+
+Record = dict[str, Any]
+PathLike = str | os.PathLike[str]
+Source = PathLike | Iterable[Record | str]
+MAX_LINE_CHARACTERS = 8_000_000
+
+_TEXT = re.compile(r"(.*?(?<!\S)PRF(?!\S))(.*)", re.DOTALL)
+_UNDECODED = re.compile("[\0\udc80-\udcff]")
+
+
+class Problem(NamedTuple):
+    """A record and its theorem. If that is past a limit, `refusal` says which instead."""
+
+    record: Record
+    sequent: Sequent | None
+    refusal: str = ""
+
+    @property
+    def attempt(self) -> str:
+        """The text of the record's proof, or "" if it has none."""
+        proof = _split(self.record)[1]
+        return proof if isinstance(proof, str) else ""
+
+
+def to_problem(record: Record | str) -> Problem:
+    """Reads the theorem of a record, or a bare prompt."""
+    record = {"prompt": record} if isinstance(record, str) else record
+    prompt = _split(record)[0]
+    if not isinstance(prompt, str):
+        raise InputError("no theorem: a record needs 'prompt', or a 'text' that starts with one")
+    try:
+        return Problem(record, parse_prompt(prompt))
+    except LimitError as error:
+        return Problem(record, None, str(error))
+
+
+def _split(record: Record) -> tuple[Any, Any]:
+    text = record.get("text")
+    found = _TEXT.fullmatch(text) if isinstance(text, str) else None
+    prompt, proof = found.groups() if found else (None, None)
+    return record.get("prompt") or prompt, record.get("proof", proof)
+
+
+def read_problems(path: PathLike) -> Iterator[Problem]:
+    """Streams the theorems of a file, or of standard input for `-`."""
+    return _placed(_numbered(path))
+
+
+def _placed(records: Iterable[tuple[str, Record | str]]) -> Iterator[Problem]:
+    for place, record in records:
+        try:
+            yield to_problem(record)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
+
+
+def problems_of(source: Source) -> Iterator[Problem]:
+    """The theorems of a file, of records, or of prompts."""
+    if isinstance(source, dict) or (isinstance(source, str) and source.startswith("THM ")):
+        source = [source]
+    if isinstance(source, str | os.PathLike):
+        return read_problems(source)
+    return _placed((f"theorem {number}", item) for number, item in enumerate(source, 1))
+
+
+def read_records(path: PathLike) -> list[Record]:
+    """The records of a file, with their theorems unread."""
+    return [record for _, record in _numbered(path)]
+
+
+def _numbered(path: PathLike) -> Iterator[tuple[str, Record]]:
+    piped = path == "-"
+    source = sys.stdin.fileno() if piped else path
+    with open(source, encoding="utf-8-sig", errors="surrogateescape", closefd=not piped) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), 1):
+            place = f"{'standard input' if piped else path}, line {number}"
+            if len(line) == MAX_LINE_CHARACTERS:
+                raise InputError(f"{place}: longer than {MAX_LINE_CHARACTERS:,} characters")
+            if line := line.strip().lstrip("\ufeff"):
+                yield place, _record(line, place)
+
+
+def _record(line: str, place: str) -> Record:
+    if not line.isprintable() and _UNDECODED.search(line):
+        raise InputError(f"{place}: not UTF-8 text; save the file as UTF-8")
+    try:
+        record = json.loads(line)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{place}, column {error.colno}: not JSON: {error.msg}") from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{place}: its JSON is nested too deep or holds a huge number") from None
+    if not isinstance(record, dict):
+        raise InputError(f"{place}: each line must be one JSON object")
+    return record
+
+
+def check_writable(path: PathLike) -> None:
+    """Refuses an output path before any work is done for it."""
+    if Path(path).is_dir():
+        raise InputError(f"{path}: is a folder, not a file")
+    if not Path(path).parent.is_dir():
+        raise InputError(f"{path}: its folder does not exist")
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike, mode: str = "w") -> Iterator[IO[Any]]:
+    """A file that takes the place of `path` once it is whole. `-` is standard output."""
+    # An escaped lone surrogate is still valid inside a JSON string.
+    text: dict[str, Any] = (
+        {} if "b" in mode else {"encoding": "utf-8", "errors": "backslashreplace"}
+    )
+    if path == "-" or (Path(path).exists() and not Path(path).is_file()):
+        with contextlib.ExitStack() as stack:
+            stream = sys.stdout if path == "-" else stack.enter_context(open(path, mode, **text))
+            spool = stack.enter_context(tempfile.TemporaryFile(f"{mode}+", **text))
+            yield spool
+            spool.seek(0)
+            shutil.copyfileobj(spool, stream)
+        return
+    target = Path(path).resolve()
+    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    try:
+        with open(partial, mode, **text) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, partial)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_records(path: PathLike, records: Iterable[Record]) -> None:
+    """Writes all of `records`, or leaves `path` as it was."""
+    with replacing(path) as file:
+        file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+
+
+def write_json(path: PathLike, value: Any) -> None:
+    with replacing(path) as file:
+        file.write(json.dumps(value, indent=1, ensure_ascii=False) + "\n")
+
+
+def read_json(path: Path) -> Record:
+    """A file that holds one JSON object."""
+    return _record(path.read_text("utf-8-sig", "surrogateescape").strip(), str(path))

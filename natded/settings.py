@@ -1,0 +1,151 @@
+"""Every setting of a run. The defaults are Study 1's recipe; docs/configs.md explains each."""
+
+import dataclasses
+import math
+import typing
+from collections.abc import Mapping
+from typing import Any, Self
+
+from natded.errors import InputError
+
+
+def _within(default: float, low: float, high: float = 1e9) -> Any:
+    return dataclasses.field(default=default, metadata={"range": (low, high)})
+
+
+def _one_of(*choices: str) -> Any:
+    return dataclasses.field(default=choices[0], metadata={"choices": choices})
+
+
+@dataclasses.dataclass(frozen=True)
+class Section:
+    """A group of settings."""
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any], prefix: str = "") -> Self:
+        """Checks each key, type and range. Missing keys take their defaults."""
+        fields = {field.name: field for field in dataclasses.fields(cls)}
+        checked = {}
+        for name, value in values.items():
+            if name not in fields:
+                raise InputError(f"{prefix}{name}: no such setting")
+            checked[name] = _checked(fields[name], value, prefix + name)
+        return cls(**checked)
+
+
+def _checked(field: dataclasses.Field[Any], value: Any, key: str) -> Any:
+    kind = typing.cast(type, field.type)
+    if issubclass(kind, Section) and isinstance(value, Mapping):
+        return kind.from_dict(value, f"{key}.")
+    if kind is float and type(value) is int:
+        value = float(value)
+    if type(value) is not kind:
+        raise InputError(f"{key}: {value!r} is not of type {kind.__name__}")
+    low, high = field.metadata.get("range", (-math.inf, math.inf))
+    if isinstance(value, int | float) and not low <= value <= high:
+        raise InputError(f"{key}: {value!r} is not between {low:,} and {high:,.0f}")
+    if value not in field.metadata.get("choices", [value]):
+        choices = ", ".join(map(repr, field.metadata["choices"]))
+        raise InputError(f"{key}: {value!r} is not one of {choices}")
+    return value
+
+
+@dataclasses.dataclass(frozen=True)
+class DataSettings(Section):
+    exclude: str = ""
+    exclude_benchmarks: bool = True
+    cap: int = _within(6, 2, 16)
+    per_length: int = _within(40_000, 10)
+    heldout: int = _within(400, 1)
+    nested: int = _within(5_000, 0)
+    skeleton_draws: int = _within(200_000, 1_000)
+    atoms: int = _within(4, 2, 10)
+    compound: float = _within(0.3, 0, 1)
+    reductio: bool = False
+    unused: float = _within(0.0, 0, 1)
+    longest: int = _within(16, 3, 24)
+    targets: int = _within(93, 1)
+    transfer: int = _within(107, 1)
+
+
+@dataclasses.dataclass(frozen=True)
+class ModelSettings(Section):
+    format: str = _one_of("compact", "full")
+    prefix: bool = False
+    atoms: int = _within(4, 2, 26)
+    layers: int = _within(4, 1)
+    width: int = _within(256, 2)
+    heads: int = _within(4, 1)
+    positions: str = _one_of("nope", "rope", "alibi")
+    lookback: int = _within(0, 0, 16)
+    max_prompt: int = _within(256, 16, 4096)
+    max_steps: int = _within(640, 1, 8192)
+
+    def __post_init__(self) -> None:
+        if self.width % (2 * self.heads):
+            raise InputError(f"model.width: {self.width} is not a multiple of 2 * model.heads")
+
+
+@dataclasses.dataclass(frozen=True)
+class TrainSettings(Section):
+    steps: int = _within(6_000, 1)
+    batch: int = _within(1_024, 1)
+    optimizer: str = _one_of("adamw", "muon")
+    rate: float = _within(1e-3, 0, 1)
+    final_rate: float = _within(1e-4, 0, 1)
+    warmup: int = _within(200, 0)
+    weight_decay: float = _within(0.1, 0, 10)
+    clip: float = _within(1.0, 1e-6)
+    micro_tokens: int = _within(0, 0)
+    log_every: int = _within(50, 1)
+    eval_every: int = _within(500, 1)
+    save_seconds: float = _within(120.0, 0)
+
+
+@dataclasses.dataclass(frozen=True)
+class RLSettings(Section):
+    rounds: int = _within(3, 1)
+    targets: int = _within(0, 0)
+    attempts: int = _within(32, 1)
+    temperature: float = _within(1.0, 0, 100)
+    max_steps: int = _within(640, 1, 8192)
+    extra_attempts: int = _within(32, 0)
+    twin: str = _one_of("", "nope", "rope", "alibi")
+    keep: str = _one_of("all", "shortest")
+    restart: bool = True
+    steps: int = _within(400, 1)
+    batch: int = _within(512, 1)
+    rate: float = _within(1e-4, 0, 1)
+    warmup: int = _within(20, 0)
+    final_share: float = _within(0.1, 0, 1)
+    anneal_rounds: int = _within(0, 0)
+    replay: float = _within(0.5, 0, 1)
+    eval_every: int = _within(1, 1)
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings(Section):
+    name: str = "run"
+    seed: int = _within(0, 0, 2**32 - 1)
+    data: DataSettings = DataSettings()
+    model: ModelSettings = ModelSettings()
+    train: TrainSettings = TrainSettings()
+    rl: RLSettings = RLSettings()
+
+    def __post_init__(self) -> None:
+        if self.data.atoms > self.model.atoms:
+            raise InputError(f"data.atoms: {self.data.atoms} is more than model.atoms")
+        if self.data.longest <= self.data.cap:
+            raise InputError(f"data.longest: {self.data.longest} is not more than data.cap")
+        if self.rl.twin and not self.rl.extra_attempts:
+            raise InputError("rl.twin: a twin needs rl.extra_attempts")
+
+    def flat(self) -> dict[str, Any]:
+        """The settings by dotted key."""
+        flat = {}
+        for name, value in dataclasses.asdict(self).items():
+            if isinstance(value, dict):
+                flat.update({f"{name}.{key}": item for key, item in value.items()})
+            else:
+                flat[name] = value
+        return flat

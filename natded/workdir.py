@@ -1,0 +1,123 @@
+"""The folder of one run."""
+
+import contextlib
+import dataclasses
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from natded.errors import InputError
+from natded.records import PathLike, Record, read_json, write_json
+from natded.settings import Settings
+
+FORMAT_VERSION = 1
+
+# These say how a run is labelled, saved or extended. `data.exclude` is compared by content.
+_FREE_KEYS = ("name", "data.exclude", "data.exclude_benchmarks", "train.save_seconds", "rl.rounds")
+
+
+def check_version(stored: Record, place: PathLike) -> None:
+    version = stored.get("format_version")
+    if version != FORMAT_VERSION:
+        raise InputError(f"{place}: format version {version}; this natded reads {FORMAT_VERSION}")
+
+
+def stamp(settings: Settings) -> Record:
+    """Settings as they are stored."""
+    return {"format_version": FORMAT_VERSION, **dataclasses.asdict(settings)}
+
+
+def stamped_settings(stored: Record, place: PathLike) -> Settings:
+    check_version(stored, place)
+    values = {k: v for k, v in stored.items() if k not in ("format_version", "exclusion")}
+    try:
+        return Settings.from_dict(values)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def saved_steps(stage: Path) -> list[int]:
+    """The steps or rounds that have a checkpoint in a stage's folder, newest first."""
+    return sorted((int(p.name) for p in stage.glob("*/") if p.name.isdecimal()), reverse=True)
+
+
+class Workdir:
+    def __init__(self, root: PathLike) -> None:
+        self.root = Path(root)
+        self.config = self.root / "config.json"
+        self.checkpoints = self.root / "checkpoints"
+        self.metrics = self.root / "metrics.jsonl"
+        self.summary = self.root / "summary.json"
+        self.report = self.root / "report" / "index.html"
+
+    @classmethod
+    def of(cls, name: str, root: PathLike | None) -> "Workdir":
+        """The folder given, or else the default one for a config's name."""
+        return cls(Path("runs", name) if root is None else root)
+
+    def data(self, split: str) -> Path:
+        return self.root / "data" / f"{split}.jsonl"
+
+    def settings(self) -> Settings:
+        if not self.config.is_file():
+            raise InputError(f"{self.root}: not a workdir, since it has no config.json")
+        return stamped_settings(read_json(self.config), self.config)
+
+    @contextlib.contextmanager
+    def claim(self, settings: Settings, exclusion: str) -> Iterator[None]:
+        """Holds the folder for one run, after checking that it is empty or that run's own.
+
+        Args:
+          settings: The settings of the run.
+          exclusion: A digest of the excluded theorems.
+        """
+        stored = {**stamp(settings), "exclusion": exclusion}
+        self._check(settings, exclusion)
+        self.root.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(self.root / ".lock", blocking=False)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise InputError(f"{self.root}: another run is using this workdir") from None
+        with contextlib.ExitStack() as stack:
+            stack.callback(lock.release)
+            self._check(settings, exclusion)
+            if not self.config.exists() or read_json(self.config) != stored:
+                write_json(self.config, stored)
+            self._tidy()
+            yield
+
+    def _check(self, settings: Settings, exclusion: str) -> None:
+        if not self.config.exists():
+            ours = (self.root / "data", self.checkpoints, self.metrics, self.summary)
+            if taken := [path.name for path in (*ours, self.report.parent) if path.exists()]:
+                raise InputError(f"{self.root}: not a workdir, and a run would replace {taken[0]}")
+            return
+        old: dict[str, Any] = self.settings().flat()
+        rounds = saved_steps(self.checkpoints / "rl")
+        changes = [
+            f"{key} was {old[key]!r} and is now {value!r}"
+            for key, value in settings.flat().items()
+            if old[key] != value and key not in _FREE_KEYS
+            if rounds or saved_steps(self.checkpoints / "twin") or not key.startswith("rl.")
+        ]
+        if read_json(self.config).get("exclusion") != exclusion:
+            changes.append("data.exclude now covers other theorems")
+        if rounds and settings.rl.rounds < rounds[0]:
+            changes.append(f"rl.rounds is {settings.rl.rounds} and {rounds[0]} have run")
+        if changes:
+            raise InputError(
+                f"{self.root} was made with other settings: {'; '.join(changes)}."
+                " Give the same settings, or another --workdir."
+            )
+
+    def _tidy(self) -> None:
+        """Removes what a killed run left half-written."""
+        for folder in (self.root, self.root / "data", self.report.parent):
+            for partial in folder.glob(".*.partial"):
+                partial.unlink()
+        for partial in self.checkpoints.glob("*/*.orbax-checkpoint-tmp*"):
+            shutil.rmtree(partial)

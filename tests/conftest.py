@@ -1,0 +1,80 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import natded
+from natded.cli.main import main
+from natded.logic.exclusion import Exclusion
+from natded.logic.generator import generate
+from natded.settings import DataSettings
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# A low cap makes the targets easy enough for a tiny model to harvest some.
+TINY = {
+    "data.cap": 4,
+    "data.longest": 5,
+    "data.targets": 60,
+    "data.per_length": 400,
+    "data.skeleton_draws": 2000,
+    "model.width": 32,
+    "model.max_steps": 32,
+    "train.steps": 200,
+    "train.eval_every": 100,
+    "train.rate": 0.02,
+    "rl.max_steps": 32,
+    "rl.attempts": 8,
+    "rl.steps": 20,
+}
+
+
+def tiny_flags(workdir, **changes):
+    overrides = TINY | {key.replace("__", "."): value for key, value in changes.items()}
+    listed = [f"--config.{key}={value}" for key, value in overrides.items()]
+    return ["--config=nope:smoke", f"--workdir={workdir}", *listed]
+
+
+def spawn(*flags, **options):
+    return subprocess.Popen([sys.executable, ROOT / "main.py", *flags], text=True, **options)
+
+
+def rows(path):
+    return [json.loads(line) for line in Path(path).read_text("utf-8").splitlines()]
+
+
+def snapshot(folder):
+    files = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != ".lock")
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*flags):
+        capsys.readouterr()
+        status = main([str(flag) for flag in flags])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """The workdir of a tiny run that was never stopped. Tests must not change it."""
+    workdir = tmp_path_factory.mktemp("finished")
+    natded.expert_iter(natded.load_config("nope:smoke", TINY), workdir)
+    return workdir
+
+
+@pytest.fixture(scope="session")
+def splits():
+    data = DataSettings(
+        per_length=600, heldout=30, nested=100, skeleton_draws=8000, targets=10, transfer=10
+    )
+    return generate(data, 0, Exclusion())

@@ -1,0 +1,132 @@
+import json
+import subprocess
+
+import pytest
+from conftest import rows, snapshot, spawn
+
+PROMPT = "THM ( S & T ) SEQ T PRF"
+PROOF = "N1 ( S & T ) : PR ; N2 T : ANDE2 N1 ; QED"
+GOOD = json.dumps({"name": "é", "prompt": PROMPT, "proof": PROOF, "mine": [1]}, ensure_ascii=False)
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(*lines, name="in.jsonl"):
+        texts = (line if isinstance(line, str) else json.dumps(line) for line in lines)
+        (tmp_path / name).write_text("".join(f"{text}\n" for text in texts), "utf-8")
+        return tmp_path / name
+
+    return write
+
+
+def test_verify_adds_its_fields_and_may_overwrite_its_input(file, cli):
+    garbled = [{"prompt": PROMPT, "proof": proof} for proof in ("N1 (", "", None, 7)]
+    path = file(GOOD, {"text": f"{PROMPT} {PROOF}"}, *garbled)
+    assert cli("--mode=verify", f"--in={path}", f"--out={path}")[0] == 1
+    checked = rows(path)
+    added = {"ok": True, "reason": "", "n_lines": 2, "pruned_lines": 2}
+    assert checked[0] == json.loads(GOOD) | added
+    assert [record["ok"] for record in checked] == [True, True, False, False, False, False]
+
+
+@pytest.mark.parametrize("text", ["\ufeff{0}\n{0}\n", "{0}\r\n{0}\r\n", "\n{0}\n \n\n{0}"])
+def test_a_file_as_people_save_it_reads_as_a_clean_one(file, cli, tmp_path, text):
+    (tmp_path / "saved").write_bytes(text.format(GOOD).encode())
+    clean = cli("--mode=verify", f"--in={file(GOOD, GOOD)}")
+    assert cli("--mode=verify", f"--in={tmp_path / 'saved'}") == clean
+    assert clean[0] == 0
+
+
+def test_verify_works_in_a_pipe_and_without_jax(monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    out, imports = spawn("--mode=verify", "--in=-", "--out=-", **pipes).communicate(GOOD)
+    assert json.loads(out)["ok"]
+    assert "natded.logic.checker" in imports
+    assert "jax" not in imports
+
+
+@pytest.mark.parametrize("mode", [["--mode=verify"], ["--mode=prove", "--ckpt=compact"]])
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (b'{"prompt": ', "not JSON"),
+        (b"[1]", "one JSON object"),
+        (b'{"name": "x"}', "no theorem"),
+        (b'{"prompt": "THM ( P SEQ P PRF"}', "never closed"),
+        (b'{"name": "\xe9"}', "not UTF-8"),
+        pytest.param(b"[" * 100_000, "nested too deep", id="deep"),
+    ],
+)
+def test_a_bad_line_is_named_and_the_output_is_kept(file, cli, tmp_path, mode, line, cause):
+    source, out = file(GOOD), file("earlier work", name="out.jsonl")
+    source.write_bytes(source.read_bytes() + line)
+    before = snapshot(tmp_path)
+    status, printed, message = cli(*mode, f"--in={source}", f"--out={out}")
+    assert (status, printed, message.count("\n")) == (2, "", 1)
+    assert f"{source}, line 2" in message
+    assert cause in message
+    assert snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--mode=fly", "--mode=fly"),
+        ("--colour=red", "colour"),
+        ("--mode=verify", "needs --in"),
+        ("--mode=verify --in=nowhere.jsonl", "nowhere.jsonl: No such file"),
+        ("--mode=verify --in=/dev/null --out=no/where", "its folder does not exist"),
+        ("--mode=verify --in=/dev/null --k=2", "does not take --k"),
+        ("--mode=prove --in=/dev/null --ckpt=nowhere", "nowhere: no such workdir"),
+        ("--mode=prove --in=/dev/null --ckpt=.", "holds no checkpoint"),
+        (f"--mode=prove --in=/dev/null --ckpt={__file__}", "not a natded model"),
+        ("--mode=prove --in=x --ckpt=x --greedy --temperature=1", "exclude each other"),
+        ("--mode=eval --in=/dev/null --ckpt=compact --k=0", "k: 0"),
+        ("--mode=report --workdir=.", "not a workdir"),
+        ("--config=nowhere.py", "no such config"),
+        ("--config=nope:huge", "no variant 'huge'"),
+        ("--config=nope --seed=1", "--config.seed"),
+        ("--config=nope --config.train.step=1", "is it train.steps?"),
+        ("--config=nope --config.train.steps=many", "train.steps: 'many'"),
+        ("--config=nope --config.train.steps=0", "train.steps: 0"),
+        ("--config=nope --config.model.heads=5", "model.width"),
+        ("--config=nope --config.model.positions=learnt", "model.positions"),
+        ("--config=nope --config.data.exclude=nowhere", "data.exclude: nowhere"),
+    ],
+)
+def test_bad_flags_get_one_message_and_write_nothing(cli, tmp_path, monkeypatch, flags, cause):
+    monkeypatch.chdir(tmp_path)
+    status, _, message = cli(*flags.split())
+    assert (status, message.count("\n"), list(tmp_path.iterdir())) == (2, 1, [])
+    assert cause in message
+
+
+def test_a_theorem_that_the_model_cannot_take_does_not_stop_the_batch(file, cli, tmp_path):
+    wide = f"THM {' , '.join(f'A{i}' for i in range(40))} SEQ A0 PRF"
+    long = f"THM {' , '.join(['( P & Q )'] * 200)} SEQ P PRF"
+    deep = f"THM SEQ {'( ~ ' * 999}P{' )' * 999} PRF"
+    source = file(*({"prompt": prompt} for prompt in (wide, long, deep, PROMPT)))
+    flags = "--ckpt=compact", f"--in={source}"
+    assert cli("--mode=prove", *flags, "--greedy", f"--out={tmp_path / 'out'}")[0] == 0
+    records = rows(tmp_path / "out")
+    assert [record["proof"] for record in records] == ["", "", "", PROOF]
+    for record, cause in zip(records, ["40 atoms", "tokens", "nested"], strict=False):
+        assert cause in record["reason"]
+    status, table, _ = cli("--mode=eval", *flags, "--k=3")
+    assert (status, "1 of 4" in table, "limit: 3" in table) == (0, True, True)
+
+
+def test_sampling_follows_its_seed(file, cli):
+    flags = "--mode=prove", "--ckpt=compact", f"--in={file(*[GOOD] * 20)}", "--temperature=4"
+    assert cli(*flags, "--seed=1") == cli(*flags, "--seed=1") != cli(*flags, "--seed=2")
+
+
+def test_an_excluded_folder_stays_out_of_the_data(file, cli, tmp_path):
+    def prompts(name, *flags):
+        assert cli("--mode=generate", "--config=nope:smoke", f"--workdir={tmp_path / name}", *flags)
+        return {r["prompt"] for path in (tmp_path / name / "data").iterdir() for r in rows(path)}
+
+    first = prompts("first")
+    assert first.isdisjoint(prompts("second", f"--config.data.exclude={tmp_path / 'first'}"))
+    assert "THM ( P > Q ) , P SEQ Q PRF" not in first

@@ -1,0 +1,93 @@
+import contextlib
+
+import numpy as np
+import oracles
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from natded.errors import LimitError
+from natded.formats.base import END
+from natded.formats.batching import Example, micro_batches
+from natded.formats.compact import CompactFormat
+from natded.formats.full import FullFormat
+from natded.logic.checker import judge
+from natded.logic.proof import ProofError, parse_proof
+from natded.logic.sequent import parse_prompt
+
+FORMATS = {
+    "full": FullFormat(4),
+    "compact": CompactFormat(4),
+    "prefix": CompactFormat(4, prefix=True),
+}
+each_format = pytest.mark.parametrize("format", FORMATS.values(), ids=FORMATS)
+TOLLENS = parse_prompt("THM ( rain > R ) , ( ~ R ) SEQ ( ~ rain ) PRF")
+TOLLENS_PROOF = (
+    "N1 ( rain > R ) : PR ; N2 ( ~ R ) : PR ; N3 | rain : AS ; N4 | R : IMPE N1 N3 ;"
+    " N5 | F : NEGE N4 N2 ; N6 ( ~ rain ) : NEGI N3 N5 ; QED"
+)
+
+
+@each_format
+def test_every_generated_proof_survives_the_round_trip(format, splits):
+    for record in (record for records in splits.values() for record in records):
+        sequent = parse_prompt(record["prompt"])
+        tokens = format.encode_proof(sequent, parse_proof(record["proof"]))
+        assert format.decode(sequent, tokens) == record["proof"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "compact",
+            "| P : AS ; | Q : IMPE ( P > Q ) ; | F : NEGE ( ~ Q ) ; ( ~ P ) : NEGI ; QED",
+        ),
+        ("prefix", "| P AS | Q IMPE > P Q | F NEGE ~ Q ~ P NEGI QED"),
+        ("full", oracles.renamed(TOLLENS_PROOF, {"rain": "P", "R": "Q"})),
+    ],
+)
+def test_the_text_that_a_model_sees(name, text):
+    format = FORMATS[name]
+    tokens = format.encode_proof(TOLLENS, parse_proof(TOLLENS_PROOF))
+    assert " ".join(format.vocabulary.read(tokens)) == text
+    assert format.decode(TOLLENS, tokens) == TOLLENS_PROOF
+
+
+def test_the_compact_vocabulary_is_that_of_study_1():
+    assert FORMATS["compact"].vocabulary_size == 34
+
+
+def test_a_line_with_nothing_to_cite_cites_itself():
+    compact = FORMATS["compact"]
+    tokens = [compact.vocabulary.ids[word] for word in ["Q", ":", "REIT", ";", "QED"]]
+    text = compact.decode(parse_prompt("THM P SEQ Q PRF"), tokens)
+    assert text == "N1 P : PR ; N2 Q : R N2 ; QED"
+
+
+@each_format
+def test_too_many_atoms_is_a_limit(format):
+    with pytest.raises(LimitError, match="5 atoms"):
+        format.encode_prompt(parse_prompt("THM A , B , C , D SEQ E PRF"))
+
+
+@each_format
+@given(st.data())
+def test_damaged_tokens_decode_to_no_false_proof(format, data):
+    tokens = format.encode_proof(TOLLENS, parse_proof(TOLLENS_PROOF))[:-1]
+    start = data.draw(st.integers(0, len(tokens)))
+    noise = data.draw(st.lists(st.integers(0, format.vocabulary_size - 1), max_size=4))
+    tokens[start : start + data.draw(st.integers(0, 4))] = noise
+    invalid = parse_prompt("THM ( rain > R ) , R SEQ ( ~ rain ) PRF")
+    with contextlib.suppress(ProofError):
+        assert not judge(invalid, format.decode(invalid, [*tokens, END])).ok
+
+
+def test_micro_batches_hold_every_example_with_little_padding():
+    lengths = np.random.default_rng(0).integers(10, 150, 512)
+    examples = [Example(*[np.full(n, at + 1, np.int32)] * 2) for at, n in enumerate(lengths)]
+    batches = list(micro_batches(examples, 512))
+    tokens = np.concatenate([batch.tokens.ravel() for batch in batches])
+    assert np.bincount(tokens)[1:].tolist() == lengths.tolist()
+    assert np.mean(tokens == 0) < 0.15
+    assert len({batch.tokens.shape for batch in batches}) < 16

@@ -1,0 +1,49 @@
+import ast
+import subprocess
+import sys
+
+import nbclient
+import nbformat
+from conftest import ROOT
+
+from natded.settings import Settings
+
+LAYERS = ["logic", "formats", "model", "training", "analysis", "api", "cli"]
+
+
+def test_imports_run_one_way():
+    for path in (ROOT / "natded").rglob("*.py"):
+        nodes = ast.walk(ast.parse(path.read_text()))
+        modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
+        used = {layer for layer in LAYERS for name in modules if name.startswith(f"natded.{layer}")}
+        allowed = LAYERS[: LAYERS.index(path.parent.name) + 1] if path.parent.name in LAYERS else []
+        if path.name != "__init__.py":
+            assert used <= {"logic", *allowed}, path
+
+
+def test_logic_and_formats_load_without_jax():
+    paths = [path for layer in LAYERS[:2] for path in (ROOT / "natded" / layer).glob("[a-z]*.py")]
+    modules = ", ".join(f"natded.{path.parent.name}.{path.stem}" for path in paths)
+    code = f"import sys, {modules}; print('jax' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "False\n"
+
+
+def test_shipped_models_are_small():
+    sizes = [path.stat().st_size for path in (ROOT / "natded/shipped").glob("*.npz")]
+    assert 0 < max(sizes) < 5_000_000
+
+
+def test_every_setting_is_documented():
+    page = (ROOT / "docs/configs.md").read_text()
+    assert [key for key in Settings().flat() if f"`{key}`" not in page] == []
+
+
+def test_the_notebook_runs(tmp_path):
+    notebook = nbformat.read(ROOT / "colab/natded.ipynb", as_version=4)
+    notebook.cells = [
+        cell for cell in notebook.cells if "install" not in cell.metadata.get("tags", [])
+    ]
+    nbclient.NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    printed = "".join(o.get("text", "") for cell in notebook.cells for o in cell.get("outputs", []))
+    assert "nothing to do" in printed
+    assert "accepted" in printed

@@ -1,0 +1,125 @@
+import json
+import shutil
+import subprocess
+import time
+
+import filelock
+import pytest
+from conftest import rows, snapshot, spawn, tiny_flags
+
+from natded.training.checkpoints import Stage
+
+RL = "--mode=expert_iter"
+
+
+def outcome(workdir):
+    """The weights of each stage, the data and harvest, and the metric rows."""
+    stages = (Stage(workdir / "checkpoints" / name).newest() for name in ("pretrain", "rl"))
+    weights = [{name: array.tobytes() for name, array in s.arrays.items()} for s in stages]
+    return weights, snapshot(workdir / "data"), rows(workdir / "metrics.jsonl")
+
+
+def kill_when(happened, workdir, copy_to=None):
+    flags = tiny_flags(workdir, train__save_seconds=0.3)
+    with spawn(RL, *flags, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        while not happened():
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.002)
+        if copy_to:
+            subprocess.run(["cp", "-r", workdir, copy_to], check=False, capture_output=True)
+        process.kill()
+        # The pipes close only once no worker is left behind.
+        process.communicate(timeout=60)
+    assert not (workdir / "summary.json").exists()
+
+
+def test_a_run_killed_at_each_stage_or_copied_ends_as_one_never_stopped(finished, tmp_path, cli):
+    workdir, copy = tmp_path / "run", tmp_path / "copy"
+    pretrain, rl = workdir / "checkpoints/pretrain", workdir / "checkpoints/rl"
+
+    def generating():
+        started = (workdir / "config.json").exists()
+        time.sleep(0.3 * started)
+        return started
+
+    kill_when(generating, workdir)
+    assert not (workdir / "data/train.jsonl").exists()
+    kill_when(lambda: any(p.name.isdigit() for p in pretrain.glob("*")), workdir)
+    kill_when(lambda: any(pretrain.glob("*tmp*")), workdir)
+    kill_when(lambda: any(pretrain.glob("1[0-9][0-9]")), workdir, copy_to=copy)
+    kill_when((rl / "1").exists, workdir)
+    assert not (rl / "2").exists()
+    assert rows(finished / "data/harvest.jsonl")
+    for folder in (workdir, copy):
+        status, _, messages = cli(RL, *tiny_flags(folder))
+        assert (status, "Resuming" in messages) == (0, True)
+        assert outcome(folder) == outcome(finished)
+
+
+@pytest.fixture
+def moved(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "moved")
+
+
+@pytest.mark.parametrize("mode", ["train", "expert_iter"])
+def test_a_finished_run_does_nothing_and_says_so(moved, cli, mode):
+    before = snapshot(moved)
+    status, _, messages = cli(f"--mode={mode}", *tiny_flags(moved))
+    assert (status, "nothing to do" in messages) == (0, True)
+    assert snapshot(moved) == before
+
+
+def test_a_run_made_in_stages_equals_one_made_at_once(finished, tmp_path, cli):
+    assert cli("--mode=generate", *tiny_flags(tmp_path))[0] == 0
+    assert not (tmp_path / "checkpoints").exists()
+    assert cli(*tiny_flags(tmp_path, rl__attempts=3))[0] == 0
+    assert "nothing to do" in cli(*tiny_flags(tmp_path))[2]
+    for rounds in (1, 2):
+        assert cli(RL, *tiny_flags(tmp_path, rl__rounds=rounds))[0] == 0
+        assert json.loads((tmp_path / "summary.json").read_text())["rounds"] == rounds
+    assert outcome(tmp_path) == outcome(finished)
+
+
+def test_a_damaged_checkpoint_is_named_and_redone(finished, moved, cli):
+    files = (path for path in (moved / "checkpoints/rl/2/arrays").rglob("*") if path.is_file())
+    largest = max(files, key=lambda path: path.stat().st_size)
+    largest.write_bytes(largest.read_bytes()[:1000])
+    status, _, messages = cli(RL, *tiny_flags(moved))
+    assert (status, "rl/2: the checkpoint is damaged" in messages) == (0, True)
+    assert outcome(moved) == outcome(finished)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"seed": 1}, "seed was 0 and is now 1"),
+        ({"model__layers": 3}, "model.layers was 2"),
+        ({"rl__attempts": 3}, "rl.attempts was 8"),
+        ({"rl__rounds": 1}, "2 have run"),
+        ({"data__exclude_benchmarks": False}, "data.exclude now covers other theorems"),
+    ],
+)
+def test_other_settings_are_refused_and_change_nothing(moved, cli, change, message):
+    before = snapshot(moved)
+    status, _, messages = cli(RL, *tiny_flags(moved, **change))
+    assert (status, message in messages) == (2, True)
+    assert snapshot(moved) == before
+
+
+def test_a_busy_workdir_is_refused(moved, cli):
+    with filelock.FileLock(moved / ".lock"):
+        status, _, messages = cli(RL, *tiny_flags(moved))
+    assert (status, "another run" in messages) == (2, True)
+
+
+def test_a_later_format_version_is_refused(moved, cli):
+    config = json.loads((moved / "config.json").read_text())
+    (moved / "config.json").write_text(json.dumps(config | {"format_version": 99}))
+    status, _, messages = cli(RL, *tiny_flags(moved))
+    assert (status, "format version 99" in messages) == (2, True)
+
+
+def test_a_folder_of_other_files_is_not_overwritten(tmp_path, cli):
+    (tmp_path / "summary.json").write_text("mine")
+    assert cli(*tiny_flags(tmp_path))[0] == 2
+    assert snapshot(tmp_path) == {"summary.json": b"mine"}
