@@ -12,12 +12,14 @@ if TYPE_CHECKING:
     from natded.api.proving import evaluate, prove
     from natded.api.reports import report
     from natded.api.runs import expert_iter, train
+    from natded.api.solving import draw, solve, solve_all
     from natded.api.verification import verify
     from natded.config import load_config
     from natded.errors import InputError
 
 __all__ = [
     "InputError",
+    "draw",
     "evaluate",
     "expert_iter",
     "generate",
@@ -26,12 +28,15 @@ __all__ = [
     "prove",
     "report",
     "save_model",
+    "solve",
+    "solve_all",
     "train",
     "verify",
 ]
 
 _MODULES = {
     "InputError": "errors",
+    "draw": "api.solving",
     "evaluate": "api.proving",
     "expert_iter": "api.runs",
     "generate": "api.data",
@@ -40,6 +45,8 @@ _MODULES = {
     "prove": "api.proving",
     "report": "api.reports",
     "save_model": "api.models",
+    "solve": "api.solving",
+    "solve_all": "api.solving",
     "train": "api.runs",
     "verify": "api.verification",
 }

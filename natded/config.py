@@ -31,7 +31,7 @@ _SMOKE = {
     "train": {"steps": 400, "batch": 32, "warmup": 10, "log_every": 10, "eval_every": 200},
     "rl": {"rounds": 2, "targets": 200, "attempts": 4, "max_steps": 64},
 }
-_SMOKE["rl"].update(steps=5, batch=16, warmup=1, eval_every=1)
+_SMOKE["rl"].update(steps=5, batch=16, warmup=1, frozen_every=1, eval_every=1)
 
 
 def defaults() -> ConfigDict:
@@ -43,6 +43,7 @@ def with_variant(config: ConfigDict, variant: str) -> ConfigDict:
     """Applies a variant that every config has: none, or `smoke`."""
     if variant == "smoke":
         config.update(_SMOKE)
+        config.rl.update(fresh=min(config.rl.fresh, 50), retry=min(config.rl.retry, 20))
     elif variant:
         raise InputError(f"there is no variant {variant!r}")
     return config

@@ -13,6 +13,7 @@ from typing import IO, Any, NamedTuple
 
 from natded.errors import InputError, LimitError
 from natded.logic.sequent import Sequent, parse_prompt
+from natded.logic.typed import parse_typed
 
 Record = dict[str, Any]
 PathLike = str | os.PathLike[str]
@@ -36,15 +37,27 @@ class Problem(NamedTuple):
         proof = _split(self.record)[1]
         return proof if isinstance(proof, str) else ""
 
+    def without_attempt(self, *fields: str) -> Record:
+        """The record, ready for a new attempt: with its prompt, and no verdict or `fields`."""
+        outdated = ("ok", "reason", "n_lines", "pruned_lines", *fields)
+        record = {key: value for key, value in self.record.items() if key not in outdated}
+        if self.sequent and not record.get("prompt"):
+            record["prompt"] = self.sequent.prompt
+        return record
+
 
 def to_problem(record: Record | str) -> Problem:
-    """Reads the theorem of a record, or a bare prompt."""
-    record = {"prompt": record} if isinstance(record, str) else record
-    prompt = _split(record)[0]
-    if not isinstance(prompt, str):
-        raise InputError("no theorem: a record needs 'prompt', or a 'text' that starts with one")
+    """Reads the theorem of a record, a bare prompt or a typed sequent."""
+    if isinstance(record, str):
+        record = {"prompt" if record.split()[:1] == ["THM"] else "typed": record}
+    prompt, typed = _split(record)[0], record.get("typed")
     try:
-        return Problem(record, parse_prompt(prompt))
+        if isinstance(prompt, str):
+            return Problem(record, parse_prompt(prompt))
+        if not isinstance(typed, str):
+            raise InputError("no theorem: a record needs 'prompt', 'text' or 'typed'")
+        sequent = parse_typed(typed)
+        return Problem(record | {"prompt": sequent.prompt}, sequent)
     except LimitError as error:
         return Problem(record, None, str(error))
 

@@ -70,7 +70,7 @@ class DataSettings(Section):
 
 @dataclasses.dataclass(frozen=True)
 class ModelSettings(Section):
-    format: str = _one_of("compact", "full")
+    format: str = _one_of("compact", "full", "goal-first", "stepwise")
     prefix: bool = False
     atoms: int = _within(4, 2, 26)
     layers: int = _within(4, 1)
@@ -84,6 +84,12 @@ class ModelSettings(Section):
     def __post_init__(self) -> None:
         if self.width % (2 * self.heads):
             raise InputError(f"model.width: {self.width} is not a multiple of 2 * model.heads")
+        if self.prefix and self.format != "compact":
+            raise InputError("model.prefix: only the compact format has a prefix order")
+        if self.format in ("goal-first", "stepwise") and (
+            self.lookback or self.positions != "nope"
+        ):
+            raise InputError(f"model.positions, model.lookback: {self.format} uses no positions")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -106,12 +112,17 @@ class TrainSettings(Section):
 class RLSettings(Section):
     rounds: int = _within(3, 1)
     targets: int = _within(0, 0)
+    fresh: int = _within(0, 0)
+    largest: int = _within(15, 5, 60)
+    growth_rounds: int = _within(20, 1)
+    retry: int = _within(0, 0)
     attempts: int = _within(32, 1)
     temperature: float = _within(1.0, 0, 100)
     max_steps: int = _within(640, 1, 8192)
     extra_attempts: int = _within(32, 0)
     twin: str = _one_of("", "nope", "rope", "alibi")
     keep: str = _one_of("all", "shortest")
+    memory: int = _within(0, 0)
     restart: bool = True
     steps: int = _within(400, 1)
     batch: int = _within(512, 1)
@@ -120,6 +131,7 @@ class RLSettings(Section):
     final_share: float = _within(0.1, 0, 1)
     anneal_rounds: int = _within(0, 0)
     replay: float = _within(0.5, 0, 1)
+    frozen_every: int = _within(1, 1)
     eval_every: int = _within(1, 1)
 
 

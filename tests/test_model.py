@@ -67,7 +67,7 @@ def test_greedy_sampling_equals_a_plain_loop_on_one_row(model):
     policy, params = model
     rng, apply = np.random.default_rng(1), jax.jit(policy.apply)
     prompts = [rng.integers(2, 34, n).astype(np.int32) for n in rng.integers(3, 30, 20)]
-    sampled = policy.sampler.sample(params, prompts, Sampling(max_steps=20))
+    sampled = policy.sampler.sample(params, dict(enumerate(prompts)), Sampling(20)).values()
     for prompt, (sample,) in zip(prompts, sampled, strict=True):
         tokens = list(prompt)
         while len(tokens) < len(prompt) + 20 and tokens[-1] != END:
@@ -87,7 +87,7 @@ def test_batch_order_and_company_change_no_greedy_proof(splits):
 def test_samples_follow_the_models_distribution():
     policy, params = untrained()
     prompt = TOKENS[0].astype(np.int32)
-    (samples,) = policy.sampler.sample(params, [prompt], Sampling(1, k=3000, temperature=2.0))
+    samples = policy.sampler.sample(params, {0: prompt}, Sampling(1, 3000, temperature=2.0))[0]
     counts = collections.Counter(token for (token,) in samples)
     expected = jax.nn.softmax(policy.apply(params, prompt[None])[0][0, -1] / 2.0)
     np.testing.assert_allclose([counts[token] / 3000 for token in range(34)], expected, atol=0.025)

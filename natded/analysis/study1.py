@@ -22,11 +22,12 @@ def comparison(summary: Record, metrics: Sequence[Record]) -> list[tuple[str, st
         return percent(greedy[model][split]) if model in greedy else _NOT_RUN
 
     def by_round(field: str) -> str:
-        counts = [str(row[field]) for row in rounds]
+        counts = [str(row[field]) for row in rounds if field in row]
         return (
             ", ".join(counts if len(counts) <= 4 else [*counts[:2], "...", counts[-1]]) or _NOT_RUN
         )
 
+    control = summary.get("random_legal")
     at_seven = greedy["pretrained"]["transfer"]["by_length"].get("7")
     return [
         ("Held-out, before RL", solved("pretrained", "heldout"), "99.55%"),
@@ -37,6 +38,7 @@ def comparison(summary: Record, metrics: Sequence[Record]) -> list[tuple[str, st
         ("Transfer, before RL (frozen)", solved("pretrained", "transfer"), "4.9%"),
         ("Transfer, replay-only", solved("replay", "transfer"), "4.0%"),
         ("Transfer, after RL", solved("rl", "transfer"), "10.4%"),
+        ("Transfer, random-legal", percent(control["transfer"]) if control else "no machine", ""),
         ("Targets in the pool", str(summary["data"]["sizes"]["rl_targets"]), "930"),
         ("Found by round", by_round("found_rl"), "65, 115, 134"),
         ("Found by round, frozen", by_round("found_frozen"), "75, 79, 82"),

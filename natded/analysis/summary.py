@@ -6,22 +6,23 @@ from collections.abc import Sequence
 
 import jax
 
+from natded.analysis.audit import audit
 from natded.analysis.measures import measure
 from natded.analysis.statistics import paired
 from natded.logic.checker import Verdict
 from natded.logic.generator import SPLITS
 from natded.logic.proof import proof_text
 from natded.logic.rules import RULE_NAMES
+from natded.logic.sequent import parse_prompt
 from natded.model.devices import hardware
-from natded.model.policy import Model
+from natded.model.policy import Model, Sampling
+from natded.model.random_legal import RandomLegal
 from natded.records import Record
-from natded.training.evaluation import greedy
+from natded.training.evaluation import greedy, judged_attempts
 from natded.training.expert_iteration import ExpertIteration
 from natded.training.pretrain import Pretrained
 from natded.training.run import Run
 from natded.workdir import FORMAT_VERSION
-
-PUBLIC_CAP = 6
 
 _RULE = re.compile(r" : (\S+)")
 _SAMPLES = 4
@@ -37,13 +38,16 @@ def summarise(run: Run, pretrained: Pretrained, loop: ExpertIteration | None = N
     if loop:
         models |= {"rl": loop.model, "replay": loop.replay}
     verdicts = {name: _evaluate(model, records) for name, model in models.items()}
-    broken = _broken_rules(run, loop)
+    audited = audit(run.workdir, loop.round if loop else 0)
+    pooled = ["the harvest is pooled with another model's"] if loop and loop.rl.twin else []
+    broken = pooled + audited["faults"]
     summary = {
         "format_version": FORMAT_VERSION,
         "name": settings.name,
         "seed": settings.seed,
-        "track": "off-track" if broken else "strict",
+        "track": "off-track" if broken else pretrained.model.policy.track,
         "off_track_because": broken,
+        "audit": audited,
         "hardware": hardware(),
         "parameters": sum(weight.size for weight in jax.tree.leaves(pretrained.model.params)),
         "seconds": {"pretrain": pretrained.seconds} | ({"rl": loop.seconds} if loop else {}),
@@ -57,6 +61,8 @@ def summarise(run: Run, pretrained: Pretrained, loop: ExpertIteration | None = N
             records["transfer"], verdicts["rl" if loop else "pretrained"]["transfer"]
         ),
     }
+    if pretrained.model.policy.drives_machine:
+        summary["random_legal"] = {s: _random_legal(records[s], settings.seed) for s in records}
     if loop:
         solved = {name: [v.ok for v in results["transfer"]] for name, results in verdicts.items()}
         summary["paired"] = {
@@ -71,13 +77,11 @@ def _evaluate(model: Model, records: dict[str, list[Record]]) -> dict[str, list[
     return {split: greedy(model, items) for split, items in records.items()}
 
 
-def _broken_rules(run: Run, loop: ExpertIteration | None) -> list[str]:
-    rules = {
-        f"supervised proofs may have more than {PUBLIC_CAP} lines": run.settings.data.cap
-        > PUBLIC_CAP,
-        "the harvest is pooled with another model's": bool(loop and loop.rl.twin),
-    }
-    return [rule for rule, broken in rules.items() if broken]
+def _random_legal(records: Sequence[Record], seed: int) -> Record:
+    """The control's rate with one attempt at each theorem."""
+    control, sequents = RandomLegal(), [parse_prompt(record["prompt"]) for record in records]
+    tried = judged_attempts(control, sequents, Sampling(control.max_steps, seed=(seed,)))
+    return measure(records, [verdict for (verdict,) in tried])
 
 
 def _data(run: Run) -> Record:

@@ -1,6 +1,7 @@
 """A model's attempts at the user's theorems."""
 
 import math
+import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
@@ -8,7 +9,8 @@ from natded.api.models import load_model
 from natded.errors import InputError
 from natded.logic.checker import Verdict
 from natded.logic.sequent import Sequent
-from natded.model.policy import Attempt, Model, Sampling
+from natded.model.policy import Attempt, Prover, Sampling
+from natded.model.random_legal import RandomLegal
 from natded.records import PathLike, Problem, Record, Source, problems_of
 from natded.training.evaluation import judged_attempts
 
@@ -16,17 +18,15 @@ MAX_ATTEMPTS = 65_536
 
 _Outcome = TypeVar("_Outcome")
 _ATTEMPTS_AT_ONCE = 8_192
-# These fields describe a record's proof, so a new attempt outdates them.
-_OUTDATED = ("ok", "reason", "n_lines", "pruned_lines")
 
 
 def prove(
-    model: Model | PathLike, theorems: Source, *, temperature: float = 0.0, seed: int = 0
+    model: Prover | PathLike, theorems: Source, *, temperature: float = 0.0, seed: int = 0
 ) -> list[Record]:
     """One raw attempt at each theorem, in `proof`. No checker sees it.
 
     Args:
-      model: A model, or what `load_model` takes.
+      model: A model, what `load_model` takes, or "random-legal" for that control.
       theorems: A JSON Lines file, or records, or prompts.
       temperature: 0 is greedy.
       seed: The seed of sampling.
@@ -35,19 +35,18 @@ def prove(
       The records in order. Where `proof` is empty, `reason` says why.
     """
     problems = list(problems_of(theorems))
-    model = model if isinstance(model, Model) else load_model(model)
-    policy, params = model
+    prover = _prover(model)
     attempts = _attempt_all(
         problems,
-        _sampling(model, 1, temperature, seed),
-        lambda sequents, sampling: policy.attempts(params, sequents, sampling),
+        _sampling(prover, 1, temperature, seed),
+        prover.attempts,
         lambda reason: Attempt("", "limit", reason),
     )
     return [_with_attempt(p, attempt) for p, (attempt,) in zip(problems, attempts, strict=True)]
 
 
 def evaluate(
-    model: Model | PathLike,
+    model: Prover | PathLike,
     theorems: Source,
     *,
     k: int = 1,
@@ -63,26 +62,34 @@ def evaluate(
     from natded.analysis.measures import best, measure  # noqa: PLC0415
 
     problems = list(problems_of(theorems))
-    loaded = model if isinstance(model, Model) else load_model(model)
+    prover = _prover(model)
     temperature = float(k > 1) if temperature is None else temperature
     verdicts = _attempt_all(
         problems,
-        _sampling(loaded, k, temperature, seed),
-        lambda sequents, sampling: judged_attempts(loaded, sequents, sampling),
+        _sampling(prover, k, temperature, seed),
+        lambda sequents, sampling: judged_attempts(prover, sequents, sampling),
         lambda reason: Verdict(kind="limit", reason=reason),
     )
-    measured = measure([problem.record for problem in problems], list(map(best, verdicts)))
-    return {"k": k, "temperature": temperature, **measured}
+    outcomes = [(best(tried), sum(verdict.ok for verdict in tried)) for tried in verdicts]
+    measured = measure([problem.record for problem in problems], [v for v, _ in outcomes])
+    mean = sum(count for _, count in outcomes) / k
+    return {"k": k, "temperature": temperature, "solved_per_attempt": mean, **measured}
 
 
-def _sampling(model: Model, k: int, temperature: float, seed: int) -> Sampling:
+def _prover(model: Prover | PathLike) -> Prover:
+    if model == "random-legal":
+        return RandomLegal()
+    return load_model(model) if isinstance(model, str | os.PathLike) else model
+
+
+def _sampling(model: Prover, k: int, temperature: float, seed: int) -> Sampling:
     if not 1 <= k <= MAX_ATTEMPTS:
         raise InputError(f"k: {k} is not between 1 and {MAX_ATTEMPTS:,}")
     if not 0 <= temperature < math.inf:
         raise InputError(f"temperature: {temperature} is not a number of 0 or more")
     if seed < 0:
         raise InputError(f"seed: {seed} is negative")
-    return Sampling(model.policy.settings.max_steps, k, temperature, (seed,))
+    return Sampling(model.max_steps, k, temperature, (seed,))
 
 
 def _attempt_all(
@@ -101,8 +108,5 @@ def _attempt_all(
 
 
 def _with_attempt(problem: Problem, attempt: Attempt) -> Record:
-    record = {key: value for key, value in problem.record.items() if key not in _OUTDATED}
-    if problem.sequent and not record.get("prompt"):
-        record["prompt"] = problem.sequent.prompt
-    record["proof"] = attempt.text
+    record = problem.without_attempt("by") | {"proof": attempt.text}
     return record | ({"reason": attempt.reason} if attempt.kind else {})

@@ -17,6 +17,7 @@ def define_flags(modes: Collection[str]) -> flags.FlagValues:
     texts = {
         "config": "A config file or shipped name, with an optional :variant.",
         "ckpt": "A workdir, a stage inside it, a model file or a shipped model's name.",
+        "theorem": 'A sequent, such as "p -> q, ~q |- ~p".',
         "in": "A JSON Lines file, or - for standard input.",
         "out": "The file to write, or - for standard output.",
     }
@@ -27,6 +28,7 @@ def define_flags(modes: Collection[str]) -> flags.FlagValues:
     flags.DEFINE_float("temperature", None, "Sample at this temperature.", flag_values=values)
     flags.DEFINE_integer("seed", 0, "The seed of sampling.", flag_values=values)
     flags.DEFINE_integer("k", 1, "Attempts per theorem.", flag_values=values)
+    flags.DEFINE_float("seconds", None, "The time limit per theorem.", flag_values=values)
     flags.DEFINE_bool("help", False, "Show this text.", short_name="h", flag_values=values)
     return values
 

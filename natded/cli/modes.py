@@ -1,6 +1,7 @@
 """What each mode does with its flags. Each returns the exit status."""
 
 import collections
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -81,6 +82,8 @@ def _evaluate(flags: Flags) -> int:
         rows = [(length, f"{m['solved']} of {m['n']}", percent(m)) for length, m in bins]
         print(f"Attempts per theorem: {how if result['temperature'] else 'one, greedy'}")
         _print_table([("Lines", "Solved", "Rate (Wilson 95%)"), *rows])
+        if result["k"] > 1:
+            print(f"Solved by one attempt each, on average: {result['solved_per_attempt']:.1f}")
         for title, field in (("Errors", "errors"), ("Proofs by pruned length", "written_lengths")):
             print(f"{title}: {', '.join(f'{k}: {n}' for k, n in result[field].items()) or 'none'}")
     return 0
@@ -102,6 +105,25 @@ def _verify(flags: Flags) -> int:
         say(rejection[:300])
     say(f"{counts[True]} accepted, {counts[False]} rejected")
     return int(counts[False] > 0)
+
+
+def _solve(flags: Flags) -> int:
+    if bool(flags["theorem"]) == bool(flags["in"]):
+        raise InputError("--mode=solve needs either --theorem or --in")
+    given = {"model": flags["ckpt"], "seconds": flags["seconds"]}
+    options = {name: value for name, value in given.items() if value is not None}
+    if flags["in"]:
+        answers = list(natded.solve_all(flags["in"], **options))
+    else:
+        answers = [natded.solve(flags["theorem"], **options)]
+    if flags["theorem"] and not flags["out"] and sys.stdout.isatty():
+        print(natded.draw(answers[0]))
+    else:
+        write_records(flags["out"] or "-", answers)
+    if flags["in"]:
+        kinds = (a.get("by") or ("refused" if "reason" in a else "invalid") for a in answers)
+        say(", ".join(f"{n} {kind}" for kind, n in collections.Counter(kinds).most_common()))
+    return int(not all(answer.get("proof") for answer in answers))
 
 
 def _report(flags: Flags) -> int:
@@ -159,6 +181,13 @@ MODES = {
         ("out",),
         "Checks proofs. Exits with 1 if any is rejected.",
         "--in=attempts.jsonl --out=checked.jsonl",
+    ),
+    "solve": Mode(
+        _solve,
+        (),
+        ("theorem", "in", "out", "ckpt", "seconds"),
+        "A checked proof or a countermodel. Exits with 1 unless all are proved.",
+        '--theorem="p -> q, ~q |- ~p"',
     ),
     "report": Mode(
         _report,

@@ -14,7 +14,7 @@ MAX_NESTING = 200
 MAX_TOKENS = 20_000
 
 _SYMBOLS = frozenset([*ARITY, "(", ")", "F"])
-_KEYWORDS = frozenset([OR, "THM", "SEQ", "PRF", "QED"])
+_KEYWORDS = frozenset(["SEQ", "PRF"])
 _CACHED_CHARACTERS = 200
 
 

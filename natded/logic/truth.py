@@ -1,7 +1,7 @@
 """Truth tables. A formula's table is an integer with one bit per valuation."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from natded.errors import LimitError
 from natded.logic.formula import AND, FALSUM, NOT, OR, Formula, atoms
@@ -35,7 +35,7 @@ class TruthTable:
             self._rows[formula] = rows
         return rows
 
-    def counterexamples(self, premises: Sequence[Formula], conclusion: Formula) -> int:
+    def counterexamples(self, premises: Iterable[Formula], conclusion: Formula) -> int:
         """The rows in which the premises are true and the conclusion is false."""
         rows = self.everywhere ^ self.rows(conclusion)
         for premise in premises:
@@ -47,6 +47,12 @@ class TruthTable:
 def _columns(count: int) -> tuple[int, ...]:
     everywhere = (1 << (1 << count)) - 1
     return tuple(everywhere // ((1 << (1 << i)) + 1) << (1 << i) for i in range(count))
+
+
+def value(formula: Formula, valuation: Mapping[str, bool]) -> bool:
+    table = TruthTable([])
+    table._rows |= {Formula(name): int(truth) for name, truth in valuation.items()}
+    return bool(table.rows(formula))
 
 
 def countermodel(sequent: Sequent) -> dict[str, bool] | None:

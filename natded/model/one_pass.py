@@ -41,17 +41,21 @@ class OnePassPolicy(Policy):
         self, params: Params, sequents: Sequence[Sequent], sampling: Sampling
     ) -> list[list[Attempt]]:
         attempts: list[list[Attempt]] = [[] for _ in sequents]
-        prompts = {}
+        prompts: dict[Sampler, dict[int, Tokens]] = {}
         for at, sequent in enumerate(sequents):
             try:
-                prompts[at] = self._prompt(sequent)
+                prompt = self._prompt(sequent)
+                prompts.setdefault(self._sampler(prompt), {})[at] = prompt
             except LimitError as error:
                 attempts[at] = [Attempt("", "limit", str(error))] * sampling.k
-        sampled = self.sampler.sample(params, list(prompts.values()), sampling)
-        for at, samples in zip(prompts, sampled, strict=True):
-            decoded = {s: self._decode(sequents[at], s) for s in set(map(tuple, samples))}
-            attempts[at] = [decoded[tuple(sample)] for sample in samples]
+        for sampler, group in prompts.items():
+            for at, samples in sampler.sample(params, group, sampling).items():
+                decoded = {s: self._decode(sequents[at], s) for s in set(map(tuple, samples))}
+                attempts[at] = [decoded[tuple(sample)] for sample in samples]
         return attempts
+
+    def _sampler(self, prompt: Tokens) -> Sampler:
+        return self.sampler
 
     def _prompt(self, sequent: Sequent) -> Tokens:
         prompt, most = self.format.encode_prompt(sequent), self.settings.max_prompt

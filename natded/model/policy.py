@@ -3,7 +3,7 @@
 import abc
 import functools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import jax
 import jax.numpy as jnp
@@ -20,16 +20,24 @@ Params = dict[str, Any]
 
 
 class Sampling(NamedTuple):
-    """How to attempt theorems. A temperature of 0 is greedy."""
+    """How to attempt theorems.
+
+    A temperature of 0 is greedy. With `give_up`, a policy may drop an attempt
+    that can no longer succeed: that saves time, and loses no proof.
+    Without `by_place`, a theorem gets the same attempts wherever it stands.
+    """
 
     max_steps: int
     k: int = 1
     temperature: float = 0.0
     seed: tuple[int, ...] = (0,)
+    give_up: bool = False
+    by_place: bool = True
 
-    def draws(self, count: int, *place: int) -> npt.NDArray[np.float32]:
-        """Uniform numbers that depend on the seed and `place` alone."""
-        return np.random.default_rng([*self.seed, *place]).random(count, np.float32)
+    def draws(self, count: int, theorem: int, *place: int) -> npt.NDArray[np.float32]:
+        """Uniform numbers that depend on the seed, the theorem's number and `place` alone."""
+        seed = [*self.seed, theorem * self.by_place, *place]
+        return np.random.default_rng(seed).random(count, np.float32)
 
 
 class Attempt(NamedTuple):
@@ -41,7 +49,16 @@ class Attempt(NamedTuple):
 
 
 class Policy(abc.ABC):
-    """A format and a network. The weights are passed in, so one policy serves many models."""
+    """A format and a network. The weights are passed in, so one policy serves many models.
+
+    Attributes:
+      track: The track whose rules the policy keeps.
+      drives_machine: Whether the machine writes its formulas, so that the
+        random-legal control belongs beside its figures.
+    """
+
+    track = "strict"
+    drives_machine = False
 
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
@@ -75,17 +92,35 @@ class Policy(abc.ABC):
         """The shape and type of each weight."""
         return nnx.to_pure_dict(self._abstract[1])
 
-    def apply(self, params: Params, *inputs: Any) -> Any:
-        return nnx.merge(self._abstract[0], params)(*inputs)
+    def apply(self, params: Params, *inputs: Any, **options: Any) -> Any:
+        return nnx.merge(self._abstract[0], params)(*inputs, **options)
 
     @functools.cached_property
     def _abstract(self) -> tuple[Any, Any]:
         return nnx.split(nnx.eval_shape(lambda: self.network(nnx.Rngs(0))))
 
 
+class Prover(Protocol):
+    """Anything that can be evaluated."""
+
+    @property
+    def max_steps(self) -> int:
+        """The most tokens or actions in one attempt."""
+
+    def attempts(self, sequents: Sequence[Sequent], sampling: Sampling) -> list[list[Attempt]]:
+        """`sampling.k` unchecked attempts at each theorem."""
+
+
 class Model(NamedTuple):
     policy: Policy
     params: Params
+
+    @property
+    def max_steps(self) -> int:
+        return self.policy.settings.max_steps
+
+    def attempts(self, sequents: Sequence[Sequent], sampling: Sampling) -> list[list[Attempt]]:
+        return self.policy.attempts(self.params, sequents, sampling)
 
 
 def pick(logits_BxV: jax.Array, draws_B: jax.Array, temperature: jax.Array) -> jax.Array:

@@ -8,7 +8,7 @@ A row's padding depends on its own prompt alone, so its batch cannot change it.
 
 import collections
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import jax
@@ -44,11 +44,11 @@ class Sampler:
         self._extend = jax.jit(self._extend_rows)
 
     def sample(
-        self, params: Params, prompts: Sequence[Tokens], sampling: Sampling
-    ) -> list[list[list[int]]]:
-        """For each prompt, the tokens of each attempt, through `END` or `max_steps`."""
-        samples: list[list[list[int]]] = [[[] for _ in range(sampling.k)] for _ in prompts]
-        order = sorted(range(len(prompts)), key=lambda at: len(prompts[at]))
+        self, params: Params, prompts: Mapping[int, Tokens], sampling: Sampling
+    ) -> dict[int, list[list[int]]]:
+        """For each numbered prompt, the tokens of each attempt, through `END` or `max_steps`."""
+        samples: dict[int, list[list[int]]] = {at: [[]] * sampling.k for at in prompts}
+        order = sorted(prompts, key=lambda at: len(prompts[at]))
 
         def run(share: list[int]) -> None:
             for row in self._finished(params, self._prefilled(params, prompts, share), sampling):
@@ -59,7 +59,7 @@ class Sampler:
         return samples
 
     def _prefilled(
-        self, params: Params, prompts: Sequence[Tokens], order: list[int]
+        self, params: Params, prompts: Mapping[int, Tokens], order: list[int]
     ) -> Iterator[_Row]:
         for length, group in itertools.groupby(order, lambda at: bucket(len(prompts[at]), _STEP)):
             while indices := list(itertools.islice(group, self._rows)):

@@ -1,8 +1,7 @@
-"""Proofs to draw training examples from."""
+"""Proofs as training examples."""
 
-from collections.abc import Sequence
-
-import numpy as np
+import functools
+from collections.abc import Iterable
 
 from natded.errors import LimitError
 from natded.formats.batching import Example
@@ -12,27 +11,18 @@ from natded.model.policy import Policy
 
 
 class Corpus:
-    """Encodes each (prompt, proof) when it is first drawn."""
+    """Encodes each proof when it is first drawn."""
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
-        self._encoded: dict[tuple[str, str], list[Example]] = {}
+        self._cached = functools.lru_cache(maxsize=250_000)(self._encode)
 
-    def draw(
-        self, rng: np.random.Generator, proofs: Sequence[tuple[str, str]], chosen: Sequence[int]
-    ) -> list[Example]:
-        """One example from each chosen proof that the model can take."""
-        examples = []
-        for at, draw in zip(chosen, rng.random(len(chosen)), strict=True):
-            if options := self._examples(proofs[at]):
-                examples.append(options[int(draw * len(options))])
-        return examples
+    def examples(self, proofs: Iterable[tuple[str, str]]) -> list[Example]:
+        """The examples of each (prompt, proof) that the model can take."""
+        return [example for texts in proofs for example in self._cached(*texts)]
 
-    def _examples(self, texts: tuple[str, str]) -> list[Example]:
-        if texts not in self._encoded:
-            try:
-                examples = self._policy.examples(parse_prompt(texts[0]), parse_proof(texts[1]))
-            except LimitError:
-                examples = []
-            self._encoded[texts] = examples
-        return self._encoded[texts]
+    def _encode(self, prompt: str, proof: str) -> list[Example]:
+        try:
+            return self._policy.examples(parse_prompt(prompt), parse_proof(proof))
+        except LimitError:
+            return []

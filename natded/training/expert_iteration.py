@@ -15,14 +15,17 @@ from natded.model.weights import unflatten
 from natded.records import Record, write_records
 from natded.training.checkpoints import Stage
 from natded.training.corpus import Corpus
+from natded.training.curriculum import Curriculum, Posed
 from natded.training.evaluation import judged_attempts, solve_rate
 from natded.training.harvest import Harvest, Tally
 from natded.training.pretrain import pretrain
 from natded.training.run import Clock, Run
 from natded.training.trainer import learning_rate, make_trainer
 
-_POSE, _SAMPLE, _EXTRA, _UPDATE = 3, 4, 5, 6
+_SAMPLE, _EXTRA, _UPDATE = 4, 5, 6
 _ANNEALED_SHARE = 0.05
+
+_Tried = list[list[Verdict]]
 
 
 class ExpertIteration:
@@ -32,7 +35,7 @@ class ExpertIteration:
       model: The model that learns from its own checked proofs.
       frozen: The pretrained model, which gets the same attempts and no updates.
       replay: The model that takes the same updates with no harvest.
-      tallies: What the attempts of `model` ("rl") and of `frozen` have found.
+      tallies: What `model` ("rl") and `frozen` found, in the rounds that both played.
     """
 
     def __init__(self, run: Run, pretrained: Model) -> None:
@@ -43,6 +46,7 @@ class ExpertIteration:
         self.rows: list[Record] = []
         self.round = 0
         self.seconds = 0.0
+        self._curriculum = Curriculum(run, Posed())
         self._stage = Stage(run.workdir.checkpoints / "rl")
         self._corpus = Corpus(pretrained.policy)
 
@@ -50,10 +54,9 @@ class ExpertIteration:
         """Runs the rounds that are left."""
         twin = self._twin()
         self._restore()
-        clock, rounds = Clock(self.seconds, self.run.settings.train.save_seconds), self.rl.rounds
-        for _ in trange(
-            self.round, rounds, desc="rl", initial=self.round, total=rounds, disable=None
-        ):
+        clock = Clock(self.seconds, self.run.settings.train.save_seconds)
+        done, rounds = self.round, self.rl.rounds
+        for _ in trange(done, rounds, desc="rl", initial=done, total=rounds, disable=None):
             if self.round == 0 and self.rl.extra_attempts:
                 self._seed_harvest({"model": self.frozen} | twin)
             self._play_round()
@@ -64,40 +67,30 @@ class ExpertIteration:
     def _twin(self) -> dict[str, Model]:
         if not self.rl.twin:
             return {}
-        settings = self.run.settings
-        model = dataclasses.replace(settings.model, positions=self.rl.twin)
-        return {
-            "twin": pretrain(self.run, dataclasses.replace(settings, model=model), "twin").model
-        }
+        model = dataclasses.replace(self.run.settings.model, positions=self.rl.twin)
+        settings = dataclasses.replace(self.run.settings, model=model)
+        return {"twin": pretrain(self.run, settings, "twin").model}
 
     def _seed_harvest(self, models: dict[str, Model]) -> None:
         """Round 0: extra attempts by the pretrained models, credited to the control too."""
-        targets = self._pose()
+        targets = self._curriculum.pool(1)
         for at, (name, model) in enumerate(models.items()):
             tried = self._attempt(model, targets, self.rl.extra_attempts, _EXTRA, at)
-            for target, verdicts in zip(targets, tried, strict=True):
-                self.harvest.add(target, verdicts, self.rl.keep, round=0, by=name)
-                for tally in self.tallies.values():
-                    tally.add(target["prompt"], verdicts)
+            self._reap(targets, tried, name)
+            self._compare(targets, rl=tried, frozen=tried)
 
     def _play_round(self) -> None:
-        targets = self._pose()
         self.round += 1
-        row: Record = {"stage": "rl", "round": self.round, "posed": len(targets)}
+        targets = self._curriculum.pose(self.round)
         tried = self._attempt(self.model, targets, self.rl.attempts, _SAMPLE, self.round)
-        for target, verdicts in zip(targets, tried, strict=True):
-            self.harvest.add(target, verdicts, self.rl.keep, round=self.round, by="model")
-        control = tried
-        if self.model is not self.frozen:
+        self._reap(targets, tried, "model")
+        row: Record = {"stage": "rl", "round": self.round, "posed": len(targets)}
+        row["solved"] = sum(any(verdict.ok for verdict in verdicts) for verdicts in tried)
+        if self.round == 1:
+            row |= self._compare(targets, rl=tried, frozen=tried)
+        elif self.round % self.rl.frozen_every == 0:
             control = self._attempt(self.frozen, targets, self.rl.attempts, _SAMPLE, self.round)
-        for name, results in (("rl", tried), ("frozen", control)):
-            tally = self.tallies[name]
-            for target, verdicts in zip(targets, results, strict=True):
-                tally.add(target["prompt"], verdicts)
-            row[f"solved_{name}"] = sum(any(v.ok for v in verdicts) for verdicts in results)
-            row[f"found_{name}"] = len(tally.shortest)
-            row[f"found_long_{name}"] = tally.longer_than(self.run.settings.data.cap)
-            row[f"frontier_{name}"] = tally.frontier
+            row |= self._compare(targets, rl=tried, frozen=control)
         self.model, row["loss_rl"] = self._update(self.model, self.harvest)
         self.replay, row["loss_replay"] = self._update(self.replay, Harvest())
         if self._is_spaced(self.round):
@@ -108,28 +101,34 @@ class ExpertIteration:
         self.rows.append(row)
         self.run.log("rl", self.rows)
 
-    def _pose(self) -> list[Record]:
-        """The next round's targets: the pool in turn, in one shuffled order."""
-        pool = self.run.records("rl_targets")
-        count = min(self.rl.targets or len(pool), len(pool))
-        order = np.random.default_rng([self.run.settings.seed, _POSE]).permutation(len(pool))
-        return [pool[order[(self.round * count + at) % len(pool)]] for at in range(count)]
-
-    def _attempt(
-        self, model: Model, targets: list[Record], k: int, *place: int
-    ) -> list[list[Verdict]]:
+    def _attempt(self, model: Model, targets: list[Record], k: int, *place: int) -> _Tried:
         seed = (self.run.settings.seed, *place)
-        sequents = [parse_prompt(target["prompt"]) for target in targets]
-        return judged_attempts(
-            model, sequents, Sampling(self.rl.max_steps, k, self.rl.temperature, seed)
-        )
+        sampling = Sampling(self.rl.max_steps, k, self.rl.temperature, seed, give_up=True)
+        return judged_attempts(model, [parse_prompt(t["prompt"]) for t in targets], sampling)
+
+    def _reap(self, targets: list[Record], tried: _Tried, by: str) -> None:
+        for target, verdicts in zip(targets, tried, strict=True):
+            self.harvest.add(target, verdicts, self.rl.keep, round=self.round, by=by)
+            if target["prompt"] not in self.harvest.proofs:
+                self._curriculum.note_failure(target)
+
+    def _compare(self, targets: list[Record], **results: _Tried) -> Record:
+        """Tallies equal attempts by the model and the frozen control."""
+        row = {}
+        for name, tally in self.tallies.items():
+            for target, verdicts in zip(targets, results[name], strict=True):
+                tally.add(target["prompt"], verdicts)
+            row[f"found_{name}"] = len(tally.shortest)
+            row[f"found_long_{name}"] = tally.longer_than(self.run.settings.data.cap)
+            row[f"frontier_{name}"] = tally.frontier
+        return row
 
     def _update(self, model: Model, harvest: Harvest) -> tuple[Model, float]:
         """One round of training, on `harvest` mixed with pretraining proofs."""
         rl, supervised = self.rl, self.run.supervised
-        found = [(record["prompt"], record["proof"]) for record in harvest.records()]
+        found, weights = harvest.weighted(rl.keep, self.round - rl.memory + 1 if rl.memory else 0)
         count = round(rl.batch * (1 - rl.replay)) if found else 0
-        weights = np.cumsum([0, *harvest.weights(rl.keep)])
+        below = np.cumsum([0, *weights])
         peak = rl.rate
         if rl.anneal_rounds:
             peak *= max(1 - (self.round - 1) / rl.anneal_rounds, _ANNEALED_SHARE)
@@ -138,12 +137,13 @@ class ExpertIteration:
         rng = np.random.default_rng([self.run.settings.seed, _UPDATE, self.round])
         losses = []
         for step in range(rl.steps):
-            chosen = np.searchsorted(weights, rng.random(count) * weights[-1], side="right") - 1
-            replayed = rng.integers(len(supervised), size=rl.batch - count)
-            examples = self._corpus.draw(rng, found, chosen.tolist())
-            examples += self._corpus.draw(rng, supervised, replayed.tolist())
+            chosen = np.searchsorted(below, rng.random(count) * below[-1], side="right") - 1
+            proofs = [(found[at]["prompt"], found[at]["proof"]) for at in chosen]
+            proofs += [
+                supervised[at] for at in rng.integers(len(supervised), size=rl.batch - count)
+            ]
             rate = learning_rate(step, rl.steps, rl.warmup, peak, peak * rl.final_share)
-            state, loss = trainer.step(state, examples, rate)
+            state, loss = trainer.step(state, self._corpus.examples(proofs), rate)
             losses.append(loss)
         return model._replace(params=state.params), statistics.fmean(losses)
 
@@ -159,6 +159,7 @@ class ExpertIteration:
             "seconds": self.seconds,
             "rows": self.rows,
             "harvest": vars(self.harvest),
+            "posed": vars(self._curriculum.posed),
             "tallies": {name: vars(tally) for name, tally in self.tallies.items()},
         }
         self._stage.save(self.round, self._weights(), self.run.settings, progress)
@@ -167,14 +168,13 @@ class ExpertIteration:
 
     def _restore(self) -> None:
         if saved := self._stage.newest(discard=True):
-            weights = unflatten(saved.arrays, self._weights(), saved.path)
+            weights, progress = unflatten(saved.arrays, self._weights(), saved.path), saved.progress
             self.model = self.model._replace(params=weights["params"])
             self.replay = self.replay._replace(params=weights["replay"])
-            progress = saved.progress
-            self.round, self.seconds, self.rows = (
-                progress[k] for k in ("round", "seconds", "rows")
-            )
+            self.round, self.seconds = progress["round"], progress["seconds"]
+            self.rows = progress["rows"]
             self.harvest = Harvest(**progress["harvest"])
+            self._curriculum.posed = Posed(**progress["posed"])
             self.tallies = {name: Tally(**tally) for name, tally in progress["tallies"].items()}
             say(f"Resuming expert iteration after round {self.round}")
         self._publish()

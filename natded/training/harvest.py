@@ -78,8 +78,12 @@ class Harvest:
     def records(self) -> Iterator[Record]:
         return (record for records in self.proofs.values() for record in records)
 
-    def weights(self, keep: str) -> list[float]:
-        """How often to draw each record. A lone `shortest` proof counts more if it was hard."""
+    def weighted(self, keep: str, since: int) -> tuple[list[Record], list[float]]:
+        """The proofs from round `since` on, and how often to draw each.
+
+        A lone `shortest` proof counts for more if its target was hard.
+        """
+        records = [record for record in self.records() if record["round"] >= since]
         if keep == "all":
-            return [1.0 for _ in self.records()]
-        return [_LEAST_WEIGHT + self.failures[record["prompt"]] for record in self.records()]
+            return records, [1.0] * len(records)
+        return records, [_LEAST_WEIGHT + self.failures[record["prompt"]] for record in records]

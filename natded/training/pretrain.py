@@ -18,7 +18,7 @@ from natded.training.evaluation import solve_rate
 from natded.training.run import Clock, Run
 from natded.training.trainer import TrainState, learning_rate, make_trainer
 
-_SHUFFLE, _DRAW = 1, 2
+_SHUFFLE = 1
 
 
 class Pretrained(NamedTuple):
@@ -44,8 +44,8 @@ def pretrain(run: Run, settings: Settings, name: str = "pretrain") -> Pretrained
     order = _Epochs(settings.seed, len(run.supervised))
     bar = trange(first, train.steps, desc=name, initial=first, total=train.steps, disable=None)
     for step in bar:
-        rng = np.random.default_rng([settings.seed, _DRAW, step])
-        examples = corpus.draw(rng, run.supervised, order.take(step * train.batch, train.batch))
+        chosen = order.take(step * train.batch, train.batch)
+        examples = corpus.examples(run.supervised[at] for at in chosen)
         rate = learning_rate(step, train.steps, train.warmup, train.rate, train.final_rate)
         state, loss = trainer.step(state, examples, rate)
         losses.append(loss)

@@ -1,0 +1,120 @@
+"""A checked proof or a countermodel for any sequent. JAX loads only if a proof is needed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from natded.errors import InputError, LimitError
+from natded.logic.checker import check, prune
+from natded.logic.drawing import draw_countermodel, draw_proof, pretty_sequent
+from natded.logic.fallback import tableau_proof
+from natded.logic.formula import subformulas
+from natded.logic.proof import Proof, parse_proof, proof_text
+from natded.logic.sequent import Sequent
+from natded.logic.validity import countermodel
+from natded.records import PathLike, Problem, Record, Source, problems_of, to_problem
+
+SECONDS = 10.0
+MODEL_SUBFORMULAS = 96
+
+_CHUNK = 256
+_ANSWER_FIELDS = ("valid", "proof", "by", "countermodel")
+# (attempts, temperature). The first search also looks for a shorter proof than the greedy one.
+_SHORTEN, _RESCUE = (24, 1.2), (128, 2.0)
+
+
+def solve(
+    theorem: str | Record, *, model: PathLike = "stepwise", seconds: float = SECONDS
+) -> Record:
+    """Decides a sequent, and gives its proof or its countermodel.
+
+    Args:
+      theorem: A typed sequent such as "p -> q, ~q |- ~p", a prompt, or a record.
+      model: What `load_model` takes.
+      seconds: The time that the SAT solver and the fallback may each take.
+
+    Returns:
+      The record with `valid`, and then `proof` and `by`, or `countermodel`.
+      A refusal has an empty `proof` and a `reason`, and `valid` may be None.
+    """
+    return next(_answers([to_problem(theorem)], model, seconds))
+
+
+def solve_all(
+    theorems: Source, *, model: PathLike = "stepwise", seconds: float = SECONDS
+) -> Iterator[Record]:
+    """Lazily solves a file, records or sequents in order, much faster than one by one."""
+    return _answers(list(problems_of(theorems)), model, seconds)
+
+
+def draw(answer: Record) -> str:
+    """An answer of `solve` as text: Fitch boxes, or the values under the countermodel."""
+    sequent = to_problem(answer).sequent
+    if sequent is None or answer.get("reason"):
+        return f"{'Valid, but refused' if answer['valid'] else 'Refused'}: {answer['reason']}."
+    if answer["valid"]:
+        proof = parse_proof(answer["proof"])
+        verdict, picture = f"Valid. Checked proof, by {answer['by']}:", draw_proof(sequent, proof)
+    else:
+        verdict = "Not valid. Countermodel:"
+        picture = draw_countermodel(sequent, answer["countermodel"])
+    return f"{pretty_sequent(sequent)}\n{verdict}\n\n{picture}"
+
+
+def _answers(problems: Sequence[Problem], ckpt: PathLike, seconds: float) -> Iterator[Record]:
+    if not 0 < seconds <= 1e6:
+        raise InputError(f"seconds: {seconds} is not between 0 and 1,000,000")
+    for start in range(0, len(problems), _CHUNK):
+        chunk = problems[start : start + _CHUNK]
+        decided = [_decide(problem, seconds) for problem in chunk]
+        valid = [p.sequent for p, d in zip(chunk, decided, strict=True) if p.sequent and d["valid"]]
+        found = _model_proofs(list(dict.fromkeys(valid)), ckpt)
+        for problem, answer in zip(chunk, decided, strict=True):
+            if problem.sequent and answer["valid"]:
+                answer.update(found.get(problem.sequent) or _fall_back(problem.sequent, seconds))
+            yield problem.without_attempt(*_ANSWER_FIELDS) | answer
+
+
+def _decide(problem: Problem, seconds: float) -> Record:
+    if problem.sequent is None:
+        return {"valid": None, "proof": "", "reason": problem.refusal}
+    try:
+        valuation = countermodel(problem.sequent, seconds)
+    except LimitError as error:
+        return {"valid": None, "proof": "", "reason": str(error)}
+    return {"valid": True} if valuation is None else {"valid": False, "countermodel": valuation}
+
+
+def _model_proofs(sequents: list[Sequent], ckpt: PathLike) -> Mapping[Sequent, Record]:
+    """The shortest checked proof that the model finds, greedily or by sampling."""
+    sequents = [s for s in sequents if len(subformulas(s.formulas)) <= MODEL_SUBFORMULAS]
+    if not sequents:
+        return {}
+    from natded.api.models import load_model  # noqa: PLC0415
+    from natded.model.policy import Sampling  # noqa: PLC0415
+    from natded.training.evaluation import judged_attempts  # noqa: PLC0415
+
+    model = load_model(ckpt)
+    best: dict[Sequent, tuple[Proof, str]] = {}
+
+    def attempt(posed: list[Sequent], by: str, k: int = 1, temperature: float = 0) -> None:
+        sampling = Sampling(model.max_steps, k, temperature, give_up=True, by_place=False)
+        for sequent, verdicts in zip(posed, judged_attempts(model, posed, sampling), strict=True):
+            for proof in (verdict.pruned for verdict in verdicts if verdict.ok):
+                if sequent not in best or len(proof) < len(best[sequent][0]):
+                    best[sequent] = proof, by
+
+    attempt(sequents, "greedy")
+    attempt(sequents, "search", *_SHORTEN)
+    attempt([sequent for sequent in sequents if sequent not in best], "search", *_RESCUE)
+    return {sequent: _proved(sequent, *found) for sequent, found in best.items()}
+
+
+def _fall_back(sequent: Sequent, seconds: float) -> Record:
+    try:
+        return _proved(sequent, prune(tableau_proof(sequent, seconds)), "fallback")
+    except LimitError as error:
+        return {"proof": "", "reason": str(error)}
+
+
+def _proved(sequent: Sequent, proof: Proof, by: str) -> Record:
+    check(sequent, proof)
+    return {"proof": proof_text(proof), "by": by}

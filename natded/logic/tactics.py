@@ -1,0 +1,105 @@
+"""A Fitch proof, read back as the actions with which the machine would write it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from natded.errors import LimitError
+from natded.logic.formula import Formula
+from natded.logic.machine import ON_LINE, REDUCTIO, Action, Plan, plan
+from natded.logic.proof import Proof
+from natded.logic.rules import PREMISE, RULES
+
+
+class Step(NamedTuple):
+    """An action, and for each task of its plan the steps that prove it."""
+
+    action: Action
+    plan: Plan
+    subproofs: tuple[list["Step"], ...]
+
+
+def steps_of(proof: Proof) -> list[Step]:
+    """The steps of a checked proof.
+
+    Raises:
+      LimitError: The proof takes apart a lemma that was never a goal, which
+        the machine cannot do.
+    """
+    scope = {line.formula for line in proof if line.rule == PREMISE}
+    return _prove(proof, len(proof) - 1, scope)
+
+
+def actions_of(steps: Sequence[Step]) -> Iterator[Action]:
+    for step in steps:
+        yield step.action
+        for subproof in step.subproofs:
+            yield from actions_of(subproof)
+
+
+def _prove(proof: Proof, index: int, scope: set[Formula]) -> list[Step]:
+    """The steps for the goal at `index`. Adds to `scope` what the machine would."""
+    index = _source(proof, index)
+    goal, steps = proof[index].formula, []
+    if goal in scope:
+        return []
+    for at in [*_preparations(proof, index, scope), index]:
+        if goal not in scope and proof[at].formula not in scope:
+            steps.append(_step(proof, at, goal, scope))
+    return steps
+
+
+def _preparations(proof: Proof, index: int, scope: set[Formula]) -> list[int]:
+    """The eliminations to do first: for the major premise, and for what boxes cite outside."""
+    rule, cites = _reading(proof, index)
+    chain: list[int] | None = []
+    if rule in ON_LINE:
+        chain = _eliminations(proof, cites[RULES[rule].major or 0], scope)
+    if chain is None:
+        raise LimitError("the machine cannot take apart a lemma that was never a goal")
+    boxes = cites if rule == REDUCTIO else cites[len(RULES[rule].lines) :]
+    for start, end in zip(boxes[::2], boxes[1::2], strict=True):
+        for cite in sorted({c for line in proof[start : end + 1] for c in line.cites if c < start}):
+            chain += _eliminations(proof, cite, scope) or []
+    return chain
+
+
+def _eliminations(proof: Proof, index: int, scope: set[Formula]) -> list[int] | None:
+    """The chain of lines from one in scope down to `index`, if eliminations make one."""
+    chain: list[int] = []
+    while proof[index := _source(proof, index)].formula not in scope:
+        rule, cites = _reading(proof, index)
+        if rule not in ON_LINE or rule == "ORE":
+            return None
+        chain.insert(0, index)
+        index = cites[RULES[rule].major or 0]
+    return chain
+
+
+def _step(proof: Proof, index: int, goal: Formula, scope: set[Formula]) -> Step:
+    rule, cites = _reading(proof, index)
+    ends, formula = list(cites), goal
+    if rule in ON_LINE:
+        formula = proof[ends.pop(RULES[rule].major or 0)].formula
+    planned = plan(Action(rule, formula), goal)
+    assert planned, "the proof has not been checked"
+    ends = ends[1::2] if planned.tasks and planned.tasks[0].assumption else ends
+    subproofs = tuple(
+        _prove(proof, end, scope | {task.assumption} if task.assumption else scope)
+        for task, end in zip(planned.tasks, ends, strict=True)
+    )
+    scope.add(planned.result)
+    return Step(Action(rule, formula), planned, subproofs)
+
+
+def _reading(proof: Proof, index: int) -> tuple[str, tuple[int, ...]]:
+    """The action behind a line and its citations. `DN` of a `NEGI` is one reductio."""
+    _, _, rule, cites = proof[index]
+    if rule == "DN" and proof[cites[0]].rule == "NEGI":
+        return REDUCTIO, proof[cites[0]].cites
+    return rule, cites
+
+
+def _source(proof: Proof, index: int) -> int:
+    while proof[index].rule == "R":
+        (index,) = proof[index].cites
+    return index

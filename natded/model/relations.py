@@ -1,0 +1,29 @@
+"""Attention biased by how formulas are part of one another. R counts the relations."""
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+
+PART_RELATIONS = 5
+
+_START = 6.0
+# Adam moves a weight by about the learning rate, too slowly for a bias on this scale.
+_GAIN = 8.0
+
+
+def part_relations(queries_BxLx3: jax.Array, keys_BxTx3: jax.Array) -> list[jax.Array]:
+    """From (name, left, right) rows: the key is the query's left, right, whole (twice), itself."""
+    name, left, right = jnp.unstack(queries_BxLx3[:, :, None], axis=-1)
+    key, key_left, key_right = jnp.unstack(keys_BxTx3[:, None], axis=-1)
+    return [left == key, right == key, name == key_left, name == key_right, name == key]
+
+
+class RelationBias(nnx.Module):
+    """A learned bias per head and relation. Each head starts out favouring one relation."""
+
+    def __init__(self, heads: int, relations: int, first: int) -> None:
+        favoured = jax.nn.one_hot((first + jnp.arange(heads)) % relations, relations)
+        self.table = nnx.Param(favoured * _START / _GAIN)
+
+    def __call__(self, relations_BxRxLxT: jax.Array) -> jax.Array:
+        return jnp.einsum("hr,brlt->bhlt", _GAIN * self.table[...], relations_BxRxLxT)
