@@ -1,11 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 CONFIG ?= nope
+NAME ?= $(CONFIG)
 
-.PHONY: run setup test lint
+.PHONY: run setup test lint ship hashes
 
 run: setup
-	$(BIN)/python main.py --config=configs/$(CONFIG).py --mode=expert_iter
+	$(BIN)/python main.py --config=$(CONFIG) --mode=expert_iter
 
 setup: .venv/installed
 
@@ -16,6 +17,13 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+ship: run
+	$(BIN)/python -c "import natded; \
+	natded.save_model('runs/$(subst :,-,$(CONFIG))', 'natded/shipped/$(NAME).npz')"
+
+hashes: setup
+	$(BIN)/python -c "from natded.api.data import rebuild_hashes; rebuild_hashes('$(DATA)')"
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

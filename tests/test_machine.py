@@ -83,7 +83,7 @@ def test_whatever_the_machine_finishes_is_a_proof_and_reads_back_as_actions():
     sequents = list(itertools.islice(valid_sequents(random.Random(1), 3, 7), 200))
     used, read = set(), 0
     for sequent, tried in zip(
-        sequents, RandomLegal().attempts(sequents, Sampling(40, 4)), strict=True
+        sequents, RandomLegal().attempts(sequents, Sampling(40, 8)), strict=True
     ):
         for verdict in (judge(sequent, attempt.text) for attempt in tried if attempt.text):
             assert verdict.ok

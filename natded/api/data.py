@@ -18,6 +18,7 @@ from natded.training.run import Run
 from natded.workdir import Workdir
 
 SHIPPED = Path(__file__).parent.parent / "shipped"
+_HASHES = SHIPPED / "benchmarks.hashes"
 
 
 def generate(config: ConfigDict | str, workdir: PathLike | None = None) -> Path:
@@ -47,7 +48,7 @@ def open_run(config: ConfigDict | str, root: PathLike | None) -> Iterator[Run]:
 
 def load_exclusion(data: DataSettings) -> Exclusion:
     """The theorems of `data.exclude`, and by default those of the benchmarks."""
-    hashes = (SHIPPED / "benchmarks.hashes").read_text() if data.exclude_benchmarks else ""
+    hashes = _HASHES.read_text() if data.exclude_benchmarks else ""
     exclusion = Exclusion(frozenset(hashes.split()))
     for entry in filter(None, map(str.strip, data.exclude.split(","))):
         path = Path(entry).expanduser()
@@ -58,3 +59,10 @@ def load_exclusion(data: DataSettings) -> Exclusion:
         # A theorem past the limits is far larger than any that is generated.
         exclusion = exclusion.including(p.sequent for p in problems if p.sequent)
     return exclusion
+
+
+def rebuild_hashes(folder: str) -> None:
+    """Replaces the shipped hashes with those of the theorems in `folder`."""
+    if not folder:
+        raise InputError("name the folder of the benchmarks")
+    _HASHES.write_text(load_exclusion(DataSettings(exclude=folder, exclude_benchmarks=False)).text)

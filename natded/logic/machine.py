@@ -143,8 +143,7 @@ class Machine:
                 self._write(assumption, ASSUMPTION)
             return
         if rule == REDUCTIO:
-            doubled = compound(NOT, compound(NOT, result))
-            self._lines.append(Line(len(self._boxes), doubled, "NEGI", cites))
+            self._write(compound(NOT, compound(NOT, result)), "NEGI", cites)
             rule, cites = "DN", (len(self._lines) - 1,)
         elif (major := _major(rule)) is not None:
             cites = (*cites[:major], self.scope[formula], *cites[major:])

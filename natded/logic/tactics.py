@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from natded.errors import LimitError
 from natded.logic.formula import Formula
-from natded.logic.machine import ON_LINE, REDUCTIO, Action, Plan, plan
+from natded.logic.machine import ON_LINE, REDUCTIO, Action, Machine, Plan, plan
 from natded.logic.proof import Proof
 from natded.logic.rules import PREMISE, RULES
+from natded.logic.sequent import Sequent
 
 
 class Step(NamedTuple):
@@ -22,11 +23,17 @@ def steps_of(proof: Proof) -> list[Step]:
     """The steps of a checked proof.
 
     Raises:
-      LimitError: The proof takes apart a lemma that was never a goal, which
-        the machine cannot do.
+      LimitError: The proof uses a lemma that was never a goal. The machine
+        could only write a longer one, and training on that would break the cap.
     """
-    scope = {line.formula for line in proof if line.rule == PREMISE}
-    return _prove(proof, len(proof) - 1, scope)
+    premises = tuple(line.formula for line in proof if line.rule == PREMISE)
+    steps = _prove(proof, len(proof) - 1, set(premises))
+    machine = Machine(Sequent(premises, proof[-1].formula))
+    for action in actions_of(steps):
+        machine.apply(action)
+    if len(machine.proof) > len(proof):
+        raise LimitError("the machine cannot write this proof in as few lines")
+    return steps
 
 
 def actions_of(steps: Sequence[Step]) -> Iterator[Action]:
@@ -88,6 +95,8 @@ def _step(proof: Proof, index: int, goal: Formula, scope: set[Formula]) -> Step:
         for task, end in zip(planned.tasks, ends, strict=True)
     )
     scope.add(planned.result)
+    if rule == REDUCTIO:
+        scope.add(proof[proof[index].cites[0]].formula)
     return Step(Action(rule, formula), planned, subproofs)
 
 
