@@ -101,3 +101,9 @@ def test_excluded_theorems_are_in_no_split():
     keys = {oracles.brute_key(record["prompt"]) for record in after}
     assert keys.isdisjoint(map(oracles.brute_key, swapped))
     assert not keys.isdisjoint(map(oracles.brute_key, before[1::2]))
+
+
+def test_a_quota_that_no_proof_can_fill_ends():
+    # In four lines, boxes two deep always leave an assumption unused.
+    data = DataSettings(cap=4, per_length=50, skeleton_draws=2000, longest=5, reductio=True)
+    assert len(generate(data, 0, Exclusion())["train"]) == 3 * 40

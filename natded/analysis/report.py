@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from natded.analysis.graphs import draw_graphs
 from natded.analysis.study1 import comparison, percent
+from natded.logic.drawing import pretty, pretty_sequent
 from natded.logic.proof import parse_proof
 from natded.logic.sequent import parse_prompt
 from natded.records import Record
@@ -31,6 +32,8 @@ def render_report(runs: Sequence[Results]) -> str:
         "percent": percent,
         "lines": parse_proof,
         "sequent": parse_prompt,
+        "pretty": pretty,
+        "pretty_sequent": pretty_sequent,
         "image": _image,
     }
     return environment.get_template("report.html").render(

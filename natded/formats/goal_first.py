@@ -67,6 +67,13 @@ class GoalFirstFormat:
         ]
 
     def decode(self, sequent: Sequent, tokens: Sequence[int]) -> str:
+        machine = self.replay(sequent, tokens)
+        if not machine.finished:
+            raise ProofError("conclusion", f"the attempt ends with the goal {machine.goal} open")
+        return proof_text(machine.proof)
+
+    def replay(self, sequent: Sequent, tokens: Sequence[int]) -> Machine:
+        """The machine after the actions among `tokens`. Raises ProofError at an illegal one."""
         formulas, machine = named_formulas(sequent), Machine(sequent)
         for name, kind in (divmod(token, WRITTEN_KINDS) for token in tokens):
             if machine.finished or kind < REFUTE:
@@ -79,9 +86,7 @@ class GoalFirstFormat:
             else:
                 line = formulas[name]
                 machine.apply(Action(rule, compound(NOT, line) if kind == REFUTE else line))
-        if not machine.finished:
-            raise ProofError("conclusion", f"the attempt ends with the goal {machine.goal} open")
-        return proof_text(machine.proof)
+        return machine
 
 
 def _names(sequent: Sequent) -> dict[Formula, int]:

@@ -93,7 +93,7 @@ def _take(
     taken: list[_Theorem] = []
     boxes = vacuous = restated = 0
     for chunk in chunks:
-        new = sum(key not in seen for key in {theorem.key for theorem in chunk})
+        before, new = len(taken), sum(key not in seen for key in {theorem.key for theorem in chunk})
         for theorem in chunk:
             if len(taken) == quota:
                 return taken
@@ -108,7 +108,7 @@ def _take(
             seen.add(theorem.key)
             taken.append(theorem)
             count()
-        if new <= _DRY_SHARE * len(chunk):
+        if new <= _DRY_SHARE * len(chunk) or len(taken) == before:
             break
     return taken
 

@@ -17,16 +17,18 @@ from natded.logic.sequent import Sequent
 from natded.logic.truth import TruthTable
 
 _ATOMS = ATOMS[:6]
-_POOL, _PER_POOL, _TRIES = 200, 6, 12
+_POOL, _PER_POOL, _TRIES = 200, 6, 6
+_CONNECTIVES = {NOT: 1, AND: 2, OR: 3, IMPLIES: 3}
 _UNUSED_CHANCE = 0.15
-_PREMISE_WEIGHTS = (2, 4, 3, 3, 3, 3)
+_PREMISE_WEIGHTS = (2, 3, 3, 3, 3, 3, 3, 2)
 
 
 def valid_sequents(rng: random.Random, most_atoms: int, largest: int) -> Iterator[Sequent]:
     """Valid sequents whose formulas have up to about `largest` symbols each."""
     while True:
-        count = rng.randint(2, min(most_atoms, len(_ATOMS)))
-        pool = _Pool(rng, _ATOMS[:count], rng.randint(min(5, largest), largest))
+        count = max(rng.randint(2, min(most_atoms, len(_ATOMS))) for _ in range(2))
+        symbols = min(rng.randint(5, largest) for _ in range(2))
+        pool = _Pool(rng, _ATOMS[:count], symbols)
         for premises in rng.choices(range(len(_PREMISE_WEIGHTS)), _PREMISE_WEIGHTS, k=_PER_POOL):
             tries = (pool.sequent(premises) for _ in range(_TRIES))
             yield from itertools.islice(filter(None, tries), 1)
@@ -41,19 +43,18 @@ class _Pool:
         leaves = [*atoms, FALSUM] if rng.random() < 0.05 else list(atoms)
         self.formulas = list(dict.fromkeys(_grown(rng, leaves, largest)))
         self.rows = np.array([self.table.rows(f) for f in self.formulas], np.uint64)
+        self._weakness = np.bitwise_count(self.rows).tolist()
 
     def sequent(self, count: int) -> Sequent | None:
         """One try at a sequent that needs `count` premises, and may have others."""
         rng = self.rng
-        conclusion = rng.choice(self.formulas)
+        # The more premises, the smaller the conclusion tends to be.
+        conclusion = min(rng.choices(self.formulas, k=rng.randint(1, 1 + 2 * count)), key=len)
         if not self.table.counterexamples([], conclusion):
             return None if count else Sequent((), conclusion)
         discharged = rng.choices((0, 1, 2), (8, 1, 0.3) if count else (0, 2, 1))[0]
         premises = self._premises(conclusion, count + discharged)
-        if premises is None or not all(
-            self.table.counterexamples(premises[:at] + premises[at + 1 :], conclusion)
-            for at in range(len(premises))
-        ):
+        if premises is None:
             return None
         rng.shuffle(premises)
         for _ in range(discharged):
@@ -63,34 +64,42 @@ class _Pool:
         return Sequent(tuple(dict.fromkeys(premises)), conclusion)
 
     def _premises(self, conclusion: Formula, count: int) -> list[Formula] | None:
-        """Premises that each rule out some counterexamples, and the last of them all the rest."""
+        """Premises that together rule out every counterexample, and are each needed for that."""
+        rng, table = self.rng, self.table
         premises: list[Formula] = []
-        consistent = self.rng.random() < 0.92
-        for at in range(count):
-            against = np.uint64(self.table.counterexamples(premises, conclusion))
-            left, last = self.rows & against, at == count - 1
-            suits = left == 0 if last else (left != 0) & (left != against)
+        consistent = rng.random() < 0.92 and table.rows(conclusion)
+        for to_come in reversed(range(count)):
+            against = table.counterexamples(premises, conclusion)
+            suits = self._meets(against) == bool(to_come)
+            suits &= self.rows & np.uint64(against) != against
             suits[self.formulas.index(conclusion)] = False
-            if consistent and self.table.rows(conclusion):
-                suits &= (self.rows & np.uint64(self.table.counterexamples(premises, FALSUM))) != 0
-            if not against or not suits.any():
+            for at, premise in enumerate(premises):
+                others = premises[:at] + premises[at + 1 :]
+                suits &= self._meets(
+                    table.counterexamples(others, conclusion) & ~table.rows(premise)
+                )
+            if consistent:
+                suits &= self._meets(table.counterexamples(premises, FALSUM))
+            if not suits.any():
                 return None
-            premises.append(self._choose(np.flatnonzero(suits), weakest=last))
+            # Weak premises leave room for more, and make the conclusion barely follow.
+            tries = 1 + to_come if to_come else rng.choice((1, 6))
+            drawn: list[int] = rng.choices(np.flatnonzero(suits).tolist(), k=tries)
+            premises.append(self.formulas[max(drawn, key=self._weakness.__getitem__)])
         return premises
 
-    def _choose(self, options: npt.NDArray[np.intp], *, weakest: bool) -> Formula:
-        """A weak last premise makes the conclusion barely follow."""
-        drawn: list[int] = self.rng.choices(
-            options.tolist(), k=self.rng.choice((1, 6)) if weakest else 1
-        )
-        return self.formulas[max(drawn, key=lambda at: int(self.rows[at]).bit_count())]
+    def _meets(self, rows: int) -> npt.NDArray[np.bool_]:
+        """For each formula, whether it is true in any of `rows`."""
+        return np.not_equal(self.rows & np.uint64(rows), 0)
 
 
-def _grown(rng: random.Random, formulas: list[Formula], largest: int) -> list[Formula]:
-    for _ in range(_POOL):
-        op = rng.choice((NOT, AND, OR, IMPLIES))
-        # Squaring favours the earliest formulas, which are the smallest.
-        parts = [rng.choice(formulas), formulas[int(len(formulas) * rng.random() ** 2)]]
+def _grown(rng: random.Random, leaves: list[Formula], largest: int) -> list[Formula]:
+    formulas = list(leaves)
+    # Each pool has its own mix of connectives. With an even mix, reductio does nearly all
+    # the work, and few targets call for cases or for chains of implications.
+    mix = [rng.expovariate(1) * weight for weight in _CONNECTIVES.values()]
+    for op in rng.choices(list(_CONNECTIVES), mix, k=_POOL):
+        parts = [rng.choice(leaves if rng.random() < odds else formulas) for odds in (0.15, 0.4)]
         rng.shuffle(parts)
         grown = compound(op, *parts[: 1 if op == NOT else 2])
         if size(grown) <= largest and (parts[0] != parts[1] or rng.random() < 0.3):

@@ -6,6 +6,7 @@ points at a name. Shapes are as in blocks.py, with N names and C pointer heads.
 """
 
 import functools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import jax
@@ -17,7 +18,8 @@ from natded.errors import LimitError
 from natded.formats import goal_first as tokens
 from natded.formats.batching import Example, Tokens
 from natded.formats.stepwise import SHAPES
-from natded.logic.proof import Proof
+from natded.logic.dead_ends import DeadEnds
+from natded.logic.proof import Proof, ProofError
 from natded.logic.sequent import Sequent
 from natded.model.blocks import HIDDEN, Block, embedding, linear
 from natded.model.decoder import Cache, run_blocks, window
@@ -178,6 +180,13 @@ class GoalFirstPolicy(OnePassPolicy):
         if len(tokens.named_formulas(sequent)) > TRAINING_NAMES:
             raise LimitError(f"training takes {TRAINING_NAMES} subformulas")
         return super().examples(sequent, proof)
+
+    def _is_lost(self, sequent: Sequent, written: Sequence[int]) -> bool:
+        try:
+            machine = tokens.GoalFirstFormat().replay(sequent, written)
+        except ProofError:
+            return True
+        return not machine.finished and (machine.is_looping or DeadEnds(sequent).reached(machine))
 
     def _sampler(self, prompt: Tokens) -> Sampler:
         defined = np.count_nonzero(prompt >= tokens.FIRST_DEFINITION)

@@ -48,11 +48,19 @@ class OnePassPolicy(Policy):
                 prompts.setdefault(self._sampler(prompt), {})[at] = prompt
             except LimitError as error:
                 attempts[at] = [Attempt("", "limit", str(error))] * sampling.k
+
+        def is_lost(at: int, written: list[int]) -> bool:
+            return sampling.give_up and self._is_lost(sequents[at], written)
+
         for sampler, group in prompts.items():
-            for at, samples in sampler.sample(params, group, sampling).items():
+            for at, samples in sampler.sample(params, group, sampling, is_lost).items():
                 decoded = {s: self._decode(sequents[at], s) for s in set(map(tuple, samples))}
                 attempts[at] = [decoded[tuple(sample)] for sample in samples]
         return attempts
+
+    def _is_lost(self, sequent: Sequent, written: Sequence[int]) -> bool:
+        """Whether an unfinished attempt is not worth finishing."""
+        return False
 
     def _sampler(self, prompt: Tokens) -> Sampler:
         return self.sampler

@@ -23,7 +23,7 @@ class Sampling(NamedTuple):
     """How to attempt theorems.
 
     A temperature of 0 is greedy. With `give_up`, a policy may drop an attempt
-    that can no longer succeed: that saves time, and loses no proof.
+    that is lost or going round in circles, to save time.
     Without `by_place`, a theorem gets the same attempts wherever it stands.
     """
 

@@ -44,16 +44,26 @@ class Sampler:
         self._extend = jax.jit(self._extend_rows)
 
     def sample(
-        self, params: Params, prompts: Mapping[int, Tokens], sampling: Sampling
+        self,
+        params: Params,
+        prompts: Mapping[int, Tokens],
+        sampling: Sampling,
+        is_lost: Callable[[int, list[int]], bool] = lambda prompt, written: False,
     ) -> dict[int, list[list[int]]]:
-        """For each numbered prompt, the tokens of each attempt, through `END` or `max_steps`."""
+        """For each numbered prompt, the tokens of each attempt, through `END`.
+
+        An attempt also stops at `max_steps`, and soon after it `is_lost`.
+        """
         samples: dict[int, list[list[int]]] = {at: [[]] * sampling.k for at in prompts}
         order = sorted(prompts, key=lambda at: len(prompts[at]))
 
+        def goes_on(row: _Row) -> bool:
+            new = row.tokens[row.start :].tolist()[: sampling.max_steps]
+            samples[row.prompt][row.attempt] = new[: new.index(END) + 1] if END in new else new
+            return not (END in new or len(new) == sampling.max_steps or is_lost(row.prompt, new))
+
         def run(share: list[int]) -> None:
-            for row in self._finished(params, self._prefilled(params, prompts, share), sampling):
-                new = row.tokens[row.start :].tolist()[: sampling.max_steps]
-                samples[row.prompt][row.attempt] = new[: new.index(END) + 1] if END in new else new
+            self._write(params, self._prefilled(params, prompts, share), sampling, goes_on)
 
         lanes(run, order)
         return samples
@@ -68,27 +78,30 @@ class Sampler:
                 for at, tokens, cache in zip(indices, rows, caches, strict=False):
                     yield _Row(tokens, cache, length, at, 0)
 
-    def _finished(self, params: Params, rows: Iterator[_Row], sampling: Sampling) -> Iterator[_Row]:
+    def _write(
+        self,
+        params: Params,
+        rows: Iterator[_Row],
+        sampling: Sampling,
+        goes_on: Callable[[_Row], bool],
+    ) -> None:
+        """Queues the rows by length, and extends a queue whenever it is full."""
         waiting: dict[int, list[_Row]] = collections.defaultdict(list)
 
-        def add(row: _Row) -> Iterator[_Row]:
-            length = len(row.tokens)
-            if END in row.tokens[row.start :] or length - row.start >= sampling.max_steps:
-                yield row
-                return
-            waiting[length].append(row)
-            if len(waiting[length]) == self._rows:
-                yield from advance(length)
+        def add(row: _Row) -> None:
+            waiting[len(row.tokens)].append(row)
+            if len(waiting[len(row.tokens)]) == self._rows:
+                advance(len(row.tokens))
 
-        def advance(length: int) -> Iterator[_Row]:
-            for row in self._advance(params, waiting.pop(length), sampling):
-                yield from add(row)
+        def advance(length: int) -> None:
+            for row in filter(goes_on, self._advance(params, waiting.pop(length), sampling)):
+                add(row)
 
         for row in rows:
             for attempt in range(sampling.k):
-                yield from add(row._replace(attempt=attempt))
+                add(row._replace(attempt=attempt))
         while waiting:
-            yield from advance(min(waiting))
+            advance(min(waiting))
 
     def _advance(self, params: Params, rows: list[_Row], sampling: Sampling) -> list[_Row]:
         length = len(rows[0].tokens)

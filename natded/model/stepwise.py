@@ -15,19 +15,17 @@ from natded.errors import LimitError
 from natded.formats import stepwise
 from natded.formats.base import PAD
 from natded.formats.batching import Example, bucket, pad
-from natded.logic.formula import Formula, atoms, subformulas
+from natded.logic.dead_ends import DeadEnds
+from natded.logic.formula import Formula, subformulas
 from natded.logic.machine import ACTIONS, Machine
 from natded.logic.proof import Proof, ProofError, proof_text
 from natded.logic.sequent import Sequent
-from natded.logic.truth import TruthTable
 from natded.model import devices
 from natded.model.blocks import HIDDEN, Block, embedding, linear
 from natded.model.decoder import run_blocks
 from natded.model.policy import Attempt, Params, Policy, Sampling
 from natded.model.relations import PART_RELATIONS, RelationBias, part_relations
 from natded.settings import ModelSettings
-
-_GIVE_UP_ATOMS = 10
 
 _Key = tuple[Formula, frozenset[Formula]]
 
@@ -45,7 +43,7 @@ class Pointer(nnx.Module):
 
     def __call__(self, tokens_BxLx3: jax.Array) -> jax.Array:
         ids_BxL = tokens_BxLx3[..., 0]
-        named = tokens_BxLx3.at[..., 0].set(1 + jnp.arange(ids_BxL.shape[1]))
+        named = jnp.asarray(tokens_BxLx3).at[..., 0].set(1 + jnp.arange(ids_BxL.shape[1]))
         relations = jnp.stack(part_relations(named, named), axis=1).astype(jnp.float32)
         padding_BxL = jnp.where(ids_BxL == PAD, HIDDEN, 0)
         biases = [bias(relations) + padding_BxL[:, None, None] for bias in self.biases]
@@ -152,9 +150,9 @@ class _Rollout:
     def __init__(self, sequents: Sequence[Sequent], sampling: Sampling) -> None:
         unfinished = Attempt("", "unfinished", f"no proof after {sampling.max_steps} actions")
         self.results = [[unfinished] * sampling.k for _ in sequents]
-        self._sequents, self._sampling = sequents, sampling
+        self._sampling = sampling
         self._draws = functools.cache(self._draw)
-        self._table = functools.cache(self._make_table)
+        self._dead_ends = functools.cache(lambda theorem: DeadEnds(sequents[theorem]))
 
     def split(self, branch: _Branch, choices: _Choices, step: int) -> Iterator[_Branch]:
         """Takes one action in each attempt, and yields the branches that go on."""
@@ -181,9 +179,7 @@ class _Rollout:
             self.end(branch, Attempt(proof_text(machine.proof)))
         elif machine.is_looping:
             self.end(branch, Attempt("", "loop", f"it came back to the goal {machine.goal}"))
-        elif (table := self._table(branch.theorem)) and table.counterexamples(
-            machine.scope, machine.goal
-        ):
+        elif self._sampling.give_up and self._dead_ends(branch.theorem).reached(machine):
             self.end(branch, Attempt("", "dead end", f"the goal {machine.goal} does not follow"))
         else:
             return [branch]
@@ -196,9 +192,3 @@ class _Rollout:
     def _draw(self, theorem: int) -> npt.NDArray[np.float32]:
         steps, k = self._sampling.max_steps, self._sampling.k
         return self._sampling.draws(steps * k, theorem).reshape(steps, k)
-
-    def _make_table(self, theorem: int) -> TruthTable | None:
-        names = atoms(self._sequents[theorem].formulas)
-        return (
-            TruthTable(names) if self._sampling.give_up and len(names) <= _GIVE_UP_ATOMS else None
-        )

@@ -11,7 +11,7 @@ from natded.records import Record
 FRONTIER_PROOFS = 5
 
 # A target that is always solved still gets this share of a hard one's weight.
-_LEAST_WEIGHT = 0.1
+_LEAST_WEIGHT = 0.05
 
 
 @dataclasses.dataclass

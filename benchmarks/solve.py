@@ -1,0 +1,83 @@
+"""Checks and times `solve`. Run it on an idle machine: `python benchmarks/solve.py [FILE...]`."""
+
+import collections
+import itertools
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+
+import natded
+from natded.logic.filling import ATOMS, random_formula
+from natded.logic.sequent import Sequent, parse_prompt
+from natded.logic.targets import valid_sequents
+from natded.logic.truth import value
+from natded.records import Record, read_records
+
+FRESH = 10_000
+REPEATS = 5
+
+
+def fresh_prompts() -> list[str]:
+    """Half are valid by construction, and half are uniformly random and mostly invalid."""
+    rng = random.Random("benchmark")
+    sequents = list(itertools.islice(valid_sequents(rng, 6, 21), FRESH // 2))
+    while len(sequents) < FRESH:
+        pool = ATOMS[: rng.randint(1, 8)]
+        formulas = [random_formula(rng, pool, rng.randint(0, 8)) for _ in range(rng.randint(1, 5))]
+        sequents.append(Sequent(tuple(formulas[1:]), formulas[0]))
+    return [sequent.prompt for sequent in sequents]
+
+
+def is_right(answer: Record) -> bool:
+    if "countermodel" not in answer:
+        return bool(next(natded.verify([answer]))["ok"])
+    *premises, conclusion = (
+        value(formula, answer["countermodel"])
+        for formula in parse_prompt(answer["prompt"]).formulas
+    )
+    return all(premises) and not conclusion
+
+
+def report(name: str, theorems: list[Record] | list[str], *, warm: bool) -> None:
+    if warm:
+        list(natded.solve_all(theorems))
+    start = time.perf_counter()
+    answers = list(natded.solve_all(theorems))
+    each = 1000 * (time.perf_counter() - start) / len(answers)
+    kinds = collections.Counter(a.get("by") or a.get("reason", "countermodel") for a in answers)
+    print(f"{name}: {sum(map(is_right, answers))} of {len(answers)} right, {each:.1f} ms each")
+    print(f"  {dict(kinds.most_common())}")
+    if ratios := [a["proof"].count(";") / a["min_lines"] for a in answers if "min_lines" in a]:
+        print(f"  lines over min_lines: {statistics.fmean(ratios):.3f}")
+
+
+def wall(*arguments: str, **environment: str) -> float:
+    start = time.perf_counter()
+    command = [sys.executable, *arguments]
+    subprocess.run(command, env=os.environ | environment, check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def cold_start() -> None:
+    command = "main.py", "--mode=solve", "--theorem=p -> q, ~q |- ~p"
+    times = collections.defaultdict(list)
+    for _ in range(REPEATS):
+        with tempfile.TemporaryDirectory() as cache:
+            times["import flax.nnx"].append(wall("-c", "import flax.nnx"))
+            times["solve, first ever"].append(wall(*command, JAX_COMPILATION_CACHE_DIR=cache))
+            times["solve, later"].append(wall(*command, JAX_COMPILATION_CACHE_DIR=cache))
+    for name, seconds in times.items():
+        print(
+            f"{name}: {statistics.median(seconds):.2f} s ({min(seconds):.2f} to {max(seconds):.2f})"
+        )
+
+
+if __name__ == "__main__":
+    cold_start()
+    for path in sys.argv[1:]:
+        report(os.path.basename(path), read_records(path), warm=True)
+    report("fresh", fresh_prompts(), warm=False)
