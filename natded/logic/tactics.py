@@ -47,17 +47,32 @@ def _prove(proof: Proof, index: int, scope: set[Formula]) -> list[Step]:
     """The steps for the goal at `index`. Adds to `scope` what the machine would."""
     index = _source(proof, index)
     goal, steps = proof[index].formula, []
-    if goal in scope:
-        return []
-    for at in [*_preparations(proof, index, scope), index]:
-        if goal not in scope and proof[at].formula not in scope:
-            steps.append(_step(proof, at, goal, scope))
+    while goal not in scope:
+        ready = _ready(proof, index, scope) or _preparations(proof, index, scope)
+        steps.append(_step(proof, ready[0] if ready else index, goal, scope))
     return steps
+
+
+def _ready(proof: Proof, index: int, scope: set[Formula]) -> list[int]:
+    """The eliminations below `index` that have all they cite in scope.
+
+    Doing these first costs no line. It teaches a model to work forward while
+    it can, which never leads to a dead end, and to commit itself only then.
+    """
+    needed, ready = {index}, []
+    for at in range(index, -1, -1):
+        depth, formula, rule, cites = proof[at]
+        if at in needed and formula not in scope:
+            needed.update(cites)
+            forward = rule in ON_LINE and rule != "ORE" and depth <= proof[index].depth
+            if forward and all(proof[cite].formula in scope for cite in cites):
+                ready.append(at)
+    return ready[::-1]
 
 
 def _preparations(proof: Proof, index: int, scope: set[Formula]) -> list[int]:
     """The eliminations to do first: for the major premise, and for what boxes cite outside."""
-    rule, cites = _reading(proof, index)
+    rule, cites = _reading(proof, index, scope)
     chain: list[int] | None = []
     if rule in ON_LINE:
         chain = _eliminations(proof, cites[RULES[rule].major or 0], scope)
@@ -74,7 +89,7 @@ def _eliminations(proof: Proof, index: int, scope: set[Formula]) -> list[int] | 
     """The chain of lines from one in scope down to `index`, if eliminations make one."""
     chain: list[int] = []
     while proof[index := _source(proof, index)].formula not in scope:
-        rule, cites = _reading(proof, index)
+        rule, cites = _reading(proof, index, scope)
         if rule not in ON_LINE or rule == "ORE":
             return None
         chain.insert(0, index)
@@ -83,7 +98,7 @@ def _eliminations(proof: Proof, index: int, scope: set[Formula]) -> list[int] | 
 
 
 def _step(proof: Proof, index: int, goal: Formula, scope: set[Formula]) -> Step:
-    rule, cites = _reading(proof, index)
+    rule, cites = _reading(proof, index, scope)
     ends, formula = list(cites), goal
     if rule in ON_LINE:
         formula = proof[ends.pop(RULES[rule].major or 0)].formula
@@ -100,10 +115,10 @@ def _step(proof: Proof, index: int, goal: Formula, scope: set[Formula]) -> Step:
     return Step(Action(rule, formula), planned, subproofs)
 
 
-def _reading(proof: Proof, index: int) -> tuple[str, tuple[int, ...]]:
+def _reading(proof: Proof, index: int, scope: set[Formula]) -> tuple[str, tuple[int, ...]]:
     """The action behind a line and its citations. `DN` of a `NEGI` is one reductio."""
     _, _, rule, cites = proof[index]
-    if rule == "DN" and proof[cites[0]].rule == "NEGI":
+    if rule == "DN" and proof[cites[0]].rule == "NEGI" and proof[cites[0]].formula not in scope:
         return REDUCTIO, proof[cites[0]].cites
     return rule, cites
 

@@ -18,16 +18,16 @@ from natded.logic.truth import TruthTable
 
 _ATOMS = ATOMS[:6]
 _POOL, _PER_POOL, _TRIES = 200, 6, 6
-_CONNECTIVES = {NOT: 1, AND: 2, OR: 3, IMPLIES: 3}
-_UNUSED_CHANCE = 0.15
-_PREMISE_WEIGHTS = (2, 3, 3, 3, 3, 3, 3, 2)
+_CONNECTIVES = {NOT: 2, AND: 2, OR: 3, IMPLIES: 3}
+_UNUSED_CHANCE = 0.2
+_PREMISE_WEIGHTS = (3, 3, 3, 3, 3, 3, 2, 2)
 
 
 def valid_sequents(rng: random.Random, most_atoms: int, largest: int) -> Iterator[Sequent]:
     """Valid sequents whose formulas have up to about `largest` symbols each."""
     while True:
         count = max(rng.randint(2, min(most_atoms, len(_ATOMS))) for _ in range(2))
-        symbols = min(rng.randint(5, largest) for _ in range(2))
+        symbols = rng.randint(5, largest)
         pool = _Pool(rng, _ATOMS[:count], symbols)
         for premises in rng.choices(range(len(_PREMISE_WEIGHTS)), _PREMISE_WEIGHTS, k=_PER_POOL):
             tries = (pool.sequent(premises) for _ in range(_TRIES))
@@ -48,17 +48,18 @@ class _Pool:
     def sequent(self, count: int) -> Sequent | None:
         """One try at a sequent that needs `count` premises, and may have others."""
         rng = self.rng
+        tautologies = np.flatnonzero(self.rows == self.table.everywhere).tolist()
+        if not count and tautologies and rng.random() < 0.4:
+            return Sequent((), self.formulas[int(rng.choice(tautologies))])
         # The more premises, the smaller the conclusion tends to be.
         conclusion = min(rng.choices(self.formulas, k=rng.randint(1, 1 + 2 * count)), key=len)
-        if not self.table.counterexamples([], conclusion):
-            return None if count else Sequent((), conclusion)
-        discharged = rng.choices((0, 1, 2), (8, 1, 0.3) if count else (0, 2, 1))[0]
+        discharged = rng.choices((0, 1, 2), (7, 2, 0.3) if count else (0, 2, 1))[0]
         premises = self._premises(conclusion, count + discharged)
         if premises is None:
             return None
         rng.shuffle(premises)
         for _ in range(discharged):
-            conclusion = compound(IMPLIES, premises.pop(), conclusion)
+            conclusion = _discharged(rng, premises.pop(), conclusion)
         while rng.random() < _UNUSED_CHANCE:
             premises.insert(rng.randint(0, len(premises)), rng.choice(self.formulas))
         return Sequent(tuple(dict.fromkeys(premises)), conclusion)
@@ -91,6 +92,14 @@ class _Pool:
     def _meets(self, rows: int) -> npt.NDArray[np.bool_]:
         """For each formula, whether it is true in any of `rows`."""
         return np.not_equal(self.rows & np.uint64(rows), 0)
+
+
+def _discharged(rng: random.Random, premise: Formula, conclusion: Formula) -> Formula:
+    """The conclusion with the premise moved in, by implication or as a classical disjunction."""
+    if rng.random() < 0.6:
+        return compound(IMPLIES, premise, conclusion)
+    denial = premise.parts[0] if premise.op == NOT else compound(NOT, premise)
+    return compound(OR, *rng.sample([denial, conclusion], 2))
 
 
 def _grown(rng: random.Random, leaves: list[Formula], largest: int) -> list[Formula]:
