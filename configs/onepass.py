@@ -4,6 +4,20 @@ from ml_collections import ConfigDict
 
 from natded.config import defaults, with_variant
 
+# The same network in the textual formats. The steps are set so that each run takes as long.
+_TEXTUAL = {
+    "compact": {
+        "model": {"format": "compact", "prefix": True, "positions": "rope", "lookback": 4},
+        "train": {"steps": 2_400, "eval_every": 800},
+        "rl": {"steps": 80},
+    },
+    "full": {
+        "model": {"format": "full", "positions": "rope", "lookback": 4, "max_steps": 640},
+        "train": {"steps": 1_000, "eval_every": 500},
+        "rl": {"steps": 20, "max_steps": 320},
+    },
+}
+
 
 def get_config(variant: str = "") -> ConfigDict:
     config = defaults()
@@ -16,4 +30,7 @@ def get_config(variant: str = "") -> ConfigDict:
     config.rl.update(keep="shortest", memory=14, restart=False, replay=0.06)
     config.rl.update(steps=40, batch=32, rate=3e-3, warmup=2, final_share=0.3)
     config.rl.update(frozen_every=14, eval_every=14)
+    if variant in _TEXTUAL:
+        config.update(_TEXTUAL[variant])
+        return config
     return with_variant(config, variant)

@@ -85,7 +85,9 @@ class ModelSettings(Section):
         if self.width % (2 * self.heads):
             raise InputError(f"model.width: {self.width} is not a multiple of 2 * model.heads")
         if self.prefix and self.format != "compact":
-            raise InputError("model.prefix: only the compact format has a prefix order")
+            raise InputError(
+                "model.prefix: only the compact format has a prefix order; set it to false"
+            )
         if self.format in ("goal-first", "stepwise") and (
             self.lookback or self.positions != "nope"
         ):

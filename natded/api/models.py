@@ -1,5 +1,6 @@
 """Finding a trained model."""
 
+import functools
 from pathlib import Path
 
 from natded.api.data import SHIPPED
@@ -9,6 +10,8 @@ from natded.model.weights import model_from, read_model, write_model
 from natded.records import PathLike
 from natded.settings import Settings
 from natded.workdir import Workdir, stamped_settings
+
+_read_shipped = functools.cache(read_model)
 
 
 def load_model(ckpt: PathLike) -> Model:
@@ -23,7 +26,9 @@ def save_model(ckpt: PathLike, path: PathLike) -> None:
 
 def _load(ckpt: PathLike) -> tuple[Model, Settings]:
     shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.npz"))}
-    path = shipped.get(ckpt, Path(ckpt)) if isinstance(ckpt, str) else Path(ckpt)
+    if isinstance(ckpt, str) and ckpt in shipped:
+        return _read_shipped(shipped[ckpt])
+    path = Path(ckpt)
     if path.is_file():
         return read_model(path)
     if not path.is_dir():

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from natded.errors import InputError, LimitError
-from natded.logic.checker import check, prune
+from natded.logic.checker import judge, prune
 from natded.logic.drawing import draw_countermodel, draw_proof, pretty_sequent
 from natded.logic.fallback import tableau_proof
 from natded.logic.formula import subformulas
@@ -14,6 +14,7 @@ from natded.records import PathLike, Problem, Record, Source, problems_of, to_pr
 
 SECONDS = 10.0
 MODEL_SUBFORMULAS = 96
+MAX_PROOF_CHARACTERS = 6_000_000
 
 _CHUNK = 256
 _ANSWER_FIELDS = ("valid", "proof", "by", "countermodel")
@@ -116,5 +117,9 @@ def _fall_back(sequent: Sequent, seconds: float) -> Record:
 
 
 def _proved(sequent: Sequent, proof: Proof, by: str) -> Record:
-    check(sequent, proof)
-    return {"proof": proof_text(proof), "by": by}
+    """Checks the very text that is shown, which must be small enough to read back."""
+    if sum(len(line.formula) + 2 * line.depth + 50 for line in proof) > MAX_PROOF_CHARACTERS:
+        return {"proof": "", "reason": f"its proof has over {MAX_PROOF_CHARACTERS:,} characters"}
+    text = proof_text(proof)
+    verdict = judge(sequent, text)
+    return {"proof": text, "by": by} if verdict.ok else {"proof": "", "reason": verdict.reason}

@@ -8,7 +8,7 @@ from natded.errors import InputError, LimitError
 from natded.logic.formula import Formula, parse_formula
 from natded.logic.rules import RULE_NAMES
 
-_LINE = re.compile(r"N([0-9]{1,18}) ((?:\| )*)([^:]*) : (\S+)((?: N[0-9]{1,18})*)")
+_LINE = re.compile(r"N([0-9]{1,18}) ((?:\| )*+)([^:]*) : (\S+)((?: N[0-9]{1,18})*)")
 
 
 class Line(NamedTuple):

@@ -44,7 +44,11 @@ def _lane_count() -> int:
 
 
 def hardware() -> str:
-    return f"{cores()} CPU cores" if on_cpu() else str(jax.devices()[0].device_kind)
+    return (
+        f"{cores()} CPU core{'s' * (cores() > 1)}"
+        if on_cpu()
+        else str(jax.devices()[0].device_kind)
+    )
 
 
 def cache_compilations() -> None:

@@ -27,6 +27,9 @@ from natded.model.policy import Attempt, Params, Policy, Sampling
 from natded.model.relations import PART_RELATIONS, RelationBias, part_relations
 from natded.settings import ModelSettings
 
+# Most textbook problems fit one shape, and so wait for one compilation.
+_SHORTEST = 16
+
 _Key = tuple[Formula, frozenset[Formula]]
 
 
@@ -124,7 +127,7 @@ class StepwisePolicy(Policy):
         groups = collections.defaultdict(list)
         for key in keys:
             state = stepwise.encode_state(key[1], key[0])
-            groups[bucket(len(state.tokens))].append((key, state))
+            groups[bucket(max(len(state.tokens), _SHORTEST))].append((key, state))
         batches = []
         for length, group in groups.items():
             rows = max(devices.micro_tokens() // 2 // length, 1)
