@@ -4,17 +4,30 @@ from ml_collections import ConfigDict
 
 from natded.config import defaults, with_variant
 
-# The same network in the textual formats. The steps are set so that each run takes as long.
+# The textual formats have no pointer, so they get more layers. Steps and attempts are set
+# so that pretraining and a round take about as long as they do for goal-first.
 _TEXTUAL = {
     "compact": {
-        "model": {"format": "compact", "prefix": True, "positions": "rope", "lookback": 4},
+        "model": {
+            "format": "compact",
+            "layers": 4,
+            "prefix": True,
+            "positions": "rope",
+            "lookback": 4,
+        },
         "train": {"steps": 2_400, "eval_every": 800},
-        "rl": {"steps": 80},
+        "rl": {"steps": 120, "attempts": 16},
     },
     "full": {
-        "model": {"format": "full", "positions": "rope", "lookback": 4, "max_steps": 640},
+        "model": {
+            "format": "full",
+            "layers": 4,
+            "positions": "rope",
+            "lookback": 4,
+            "max_steps": 640,
+        },
         "train": {"steps": 1_000, "eval_every": 500},
-        "rl": {"steps": 20, "max_steps": 320},
+        "rl": {"steps": 60, "max_steps": 320},
     },
 }
 
@@ -23,7 +36,7 @@ def get_config(variant: str = "") -> ConfigDict:
     config = defaults()
     config.data.update(atoms=6, reductio=True, unused=0.25, per_length=10_000, nested=3_000)
     config.data.update(skeleton_draws=100_000, targets=100, transfer=100)
-    config.model.update(format="goal-first", atoms=10, layers=4, width=64, max_steps=480)
+    config.model.update(format="goal-first", atoms=10, layers=2, width=64, max_steps=480)
     config.train.update(optimizer="muon", steps=600, batch=64, rate=6e-3, warmup=30, eval_every=200)
     config.rl.update(rounds=56, anneal_rounds=58, targets=20, fresh=330, retry=80, largest=17)
     config.rl.update(growth_rounds=15, attempts=4, temperature=1.1, extra_attempts=0, max_steps=240)

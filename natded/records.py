@@ -55,7 +55,7 @@ def to_problem(record: Record | str) -> Problem:
         if isinstance(prompt, str):
             return Problem(record, parse_prompt(prompt))
         if not isinstance(typed, str):
-            raise InputError("no theorem: a record needs 'prompt', 'text' or 'typed'")
+            raise InputError("no theorem: a record needs 'prompt', 'typed', or 'text' from THM on")
         sequent = parse_typed(typed)
         return Problem(record | {"prompt": sequent.prompt}, sequent)
     except LimitError as error:
@@ -114,7 +114,8 @@ def _record(line: str, place: str) -> Record:
     try:
         record = json.loads(line)
     except json.JSONDecodeError as error:
-        raise InputError(f"{place}, column {error.colno}: not JSON: {error.msg}") from None
+        cause = f"not JSON ({error.msg}); each line must be one JSON object"
+        raise InputError(f"{place}, column {error.colno}: {cause}") from None
     except (RecursionError, ValueError):
         raise InputError(f"{place}: its JSON is nested too deep or holds a huge number") from None
     if not isinstance(record, dict):

@@ -19,16 +19,17 @@ settings.load_profile("seeded")
 
 # A low cap makes the targets easy enough for a tiny model to harvest some.
 TINY = {
-    "data.cap": 4,
-    "data.longest": 5,
+    "data.cap": 3,
+    "data.longest": 4,
     "data.targets": 60,
     "data.per_length": 400,
+    "data.compound": 0.2,
     "data.skeleton_draws": 2000,
     "model.width": 32,
     "model.max_steps": 32,
     "train.steps": 200,
     "train.eval_every": 100,
-    "train.rate": 0.02,
+    "train.rate": 0.01,
     "rl.max_steps": 32,
     "rl.attempts": 8,
     "rl.steps": 20,

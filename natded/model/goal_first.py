@@ -33,6 +33,7 @@ TRAINING_NAMES = 32
 
 _RELATIONS = PART_RELATIONS + 3
 _POINTER_WIDTH = 32
+_HOPS = 4
 _FAR = 1 << 20
 
 
@@ -80,15 +81,22 @@ class GoalFirstDecoder(nnx.Module):
 
 
 class _NamePointer(nnx.Module):
-    """Scores each name by the attention paid to mentions of it, its parts and its wholes."""
+    """Scores each name by the attention paid to mentions of it, its parts and its wholes.
+
+    The scores pass between parts and wholes `_HOPS` times, so that a choice can
+    depend on what lies several connectives deep. The last message is the logits.
+    """
 
     def __init__(self, width: int, heads: int, rngs: nnx.Rngs) -> None:
         self.query = linear(width, 2 * width, rngs)
         self.context = linear(width, _POINTER_WIDTH, rngs)
         self.shape = embedding(len(SHAPES), _POINTER_WIDTH, rngs)
         self.nesting = RelationBias(2 * heads, _RELATIONS - PART_RELATIONS, 0)
-        self.hidden = linear(5 * 2 * heads, _POINTER_WIDTH, rngs)
-        self.output = linear(_POINTER_WIDTH, tokens.WRITTEN_KINDS, rngs)
+        sizes = [2 * heads] * _HOPS + [tokens.WRITTEN_KINDS]
+        self.receive = nnx.List(
+            [linear(5 * size, _POINTER_WIDTH, rngs, 0.7) for size in sizes[:-1]]
+        )
+        self.send = nnx.List([linear(_POINTER_WIDTH, size, rngs, 0.7) for size in sizes[1:]])
 
     def __call__(
         self,
@@ -110,13 +118,14 @@ class _NamePointer(nnx.Module):
         own = jnp.broadcast_to(jnp.eye(names), left.shape)
         hops_BxNxNx5 = jnp.stack([own, left, right, left.mT, right.mT], axis=-1)
         mentions_BxTxN = jax.nn.one_hot(reading.formulas_BxTx3[..., 0], names)
-        named = jnp.einsum("bclt,btm->bmlc", scores_BxCxLxT, mentions_BxTxN)
-        around = jnp.einsum("bnmr,bmlc->blnrc", hops_BxNxNx5, named)
-        hidden = self.hidden(around.reshape(-1, 5 * 2 * heads)).reshape(rows, length, names, -1)
-        hidden += self.context(x_BxLxD)[:, :, None] + self.shape(reading.shapes_BxN)[:, None]
-        return self.output(jax.nn.relu(hidden).reshape(-1, _POINTER_WIDTH)).reshape(
-            rows, length, -1
-        )
+        messages = jnp.einsum("bclt,btn->bnlc", scores_BxCxLxT, mentions_BxTxN)
+        state = self.context(x_BxLxD)[:, None] + self.shape(reading.shapes_BxN)[:, :, None]
+        state = state.reshape(-1, _POINTER_WIDTH)
+        for receive, send in zip(self.receive, self.send, strict=True):
+            around = jnp.einsum("bnmr,bmlc->bnlrc", hops_BxNxNx5, messages)
+            state += receive(around.reshape(len(state), -1))
+            messages = send(jax.nn.relu(state)).reshape(rows, names, length, -1)
+        return messages.swapaxes(1, 2).reshape(rows, length, -1)
 
 
 def _by_name(table_BxN: jax.Array, names_BxT: jax.Array) -> jax.Array:
@@ -168,9 +177,9 @@ class GoalFirstPolicy(OnePassPolicy):
 
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings, tokens.GoalFirstFormat())
-        self._samplers = {
+        self._samplers = {TRAINING_NAMES: self.sampler} | {
             names: Sampler(functools.partial(self.apply, names=names))
-            for names in (TRAINING_NAMES, 64, tokens.MAX_NAMES)
+            for names in (64, tokens.MAX_NAMES)
         }
 
     def network(self, rngs: nnx.Rngs) -> nnx.Module:

@@ -102,10 +102,12 @@ def _matrices(params: Any) -> Any:
 
 
 def _block_matrices(params: Any) -> Any:
-    """Muon takes the matrices inside blocks, and leaves the rest to Adam."""
+    """Muon takes the matrices of the blocks and the pointer, and leaves the rest to Adam."""
 
     def dimensions(path: tuple[Any, ...], weight: jax.Array) -> Any:
-        inside = path[0].key == "blocks" and weight.ndim == 2
+        inside = (
+            weight.ndim == 2 and path[0].key in ("blocks", "pointer") and path[-1].key == "kernel"
+        )
         return optax.contrib.MuonDimensionNumbers() if inside else None
 
     return jax.tree.map_with_path(dimensions, params)
