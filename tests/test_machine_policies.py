@@ -155,7 +155,9 @@ def test_giving_up_loses_no_proof(splits):
 
 
 def endless_flags(workdir, **changes):
-    flags = tiny_flags(workdir, train__steps=60, rl__steps=4, rl__targets=5, **changes)
+    flags = tiny_flags(
+        workdir, train__steps=60, rl__steps=4, rl__targets=5, data__atoms=4, **changes
+    )
     return ["--mode=expert_iter", "--config=stepwise:smoke", *flags[1:]]
 
 

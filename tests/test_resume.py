@@ -5,8 +5,10 @@ import time
 
 import filelock
 import pytest
-from conftest import rows, snapshot, spawn, tiny_flags
+from conftest import ROOT, rows, snapshot, spawn, tiny_flags
+from ml_collections import ConfigDict
 
+import natded
 from natded.training.checkpoints import Stage
 
 RL = "--mode=expert_iter"
@@ -123,3 +125,17 @@ def test_a_folder_of_other_files_is_not_overwritten(tmp_path, cli):
     (tmp_path / "summary.json").write_text("mine")
     assert cli(*tiny_flags(tmp_path))[0] == 2
     assert snapshot(tmp_path) == {"summary.json": b"mine"}
+
+
+def test_a_workdir_of_format_1_opens_and_goes_on(tmp_path):
+    workdir = shutil.copytree(ROOT / "tests/stored/format_1", tmp_path / "old")
+    stored = json.loads((workdir / "config.json").read_text())
+    config = ConfigDict(
+        {k: v for k, v in stored.items() if k not in ("format_version", "exclusion")}
+    )
+    before = rows(workdir / "metrics.jsonl")
+    solved = json.loads((workdir / "summary.json").read_text())["greedy"]["rl"]["heldout"]["solved"]
+    assert natded.evaluate(workdir, workdir / "data/heldout.jsonl")["solved"] == solved > 0
+    config.rl.rounds += 1
+    assert natded.expert_iter(config, workdir)["rounds"] == 2
+    assert rows(workdir / "metrics.jsonl")[:-1] == before

@@ -10,6 +10,7 @@ from natded.messages import say
 from natded.records import PathLike, Record, read_records, write_json
 from natded.training.checkpoints import Stage
 from natded.training.expert_iteration import ExpertIteration
+from natded.training.harvest import Harvest
 from natded.training.pretrain import pretrain
 from natded.training.run import Run
 from natded.workdir import saved_steps
@@ -47,7 +48,9 @@ def expert_iter(config: ConfigDict | str, workdir: PathLike | None = None) -> Re
 def _is_finished(run: Run, rounds: int) -> bool:
     """Whether every file is of the end of the run. A copy made midway may mix old and new."""
     workdir = run.workdir
-    if not all(path.exists() for path in (workdir.summary, workdir.report, workdir.metrics)):
+    harvest = workdir.data("harvest")
+    files = [workdir.summary, workdir.report, workdir.metrics] + ([harvest] if rounds else [])
+    if not all(path.exists() for path in files):
         return False
     summary, metrics = stored_results(workdir)
     stage, field = ("rl", "round") if rounds else ("pretrain", "step")
@@ -58,6 +61,9 @@ def _is_finished(run: Run, rounds: int) -> bool:
         and any(row["stage"] == stage and row[field] == end for row in metrics)
         and saved is not None
         and saved.progress[field] == end
+        and (
+            not rounds or read_records(harvest) == [*Harvest(**saved.progress["harvest"]).records()]
+        )
     )
 
 

@@ -1,4 +1,4 @@
-"""The policy of the stepwise track: read a state in both directions, and point at an action."""
+"""The policy of the stepwise track: the machine is stepped from the host, one action per state."""
 
 import collections
 import functools
@@ -6,14 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 import numpy.typing as npt
 from flax import nnx
 
 from natded.errors import LimitError
 from natded.formats import stepwise
-from natded.formats.base import PAD
 from natded.formats.batching import Example, bucket, pad
 from natded.logic.dead_ends import DeadEnds
 from natded.logic.formula import Formula, subformulas
@@ -21,37 +19,14 @@ from natded.logic.machine import ACTIONS, Machine
 from natded.logic.proof import Proof, ProofError, proof_text
 from natded.logic.sequent import Sequent
 from natded.model import devices
-from natded.model.blocks import HIDDEN, Block, embedding, linear
-from natded.model.decoder import run_blocks
 from natded.model.policy import Attempt, Params, Policy, Sampling
-from natded.model.relations import PART_RELATIONS, RelationBias, part_relations
+from natded.model.state_encoder import StateEncoder
 from natded.settings import ModelSettings
 
 # Most textbook problems fit one shape, and so wait for one compilation.
 _SHORTEST = 16
 
 _Key = tuple[Formula, frozenset[Formula]]
-
-
-class Pointer(nnx.Module):
-    """Logits for every (token, action) pair of a state."""
-
-    def __init__(self, settings: ModelSettings, rngs: nnx.Rngs) -> None:
-        layers, heads = range(settings.layers), settings.heads
-        self.embed = embedding(stepwise.VOCABULARY_SIZE, settings.width, rngs)
-        self.blocks = nnx.List([Block(settings, rngs) for _ in layers])
-        self.biases = nnx.List([RelationBias(heads, PART_RELATIONS, at * heads) for at in layers])
-        self.norm = nnx.RMSNorm(settings.width, rngs=rngs)
-        self.output = linear(settings.width, len(ACTIONS), rngs, 0.5)
-
-    def __call__(self, tokens_BxLx3: jax.Array) -> jax.Array:
-        ids_BxL = tokens_BxLx3[..., 0]
-        named = jnp.asarray(tokens_BxLx3).at[..., 0].set(1 + jnp.arange(ids_BxL.shape[1]))
-        relations = jnp.stack(part_relations(named, named), axis=1).astype(jnp.float32)
-        padding_BxL = jnp.where(ids_BxL == PAD, HIDDEN, 0)
-        biases = [bias(relations) + padding_BxL[:, None, None] for bias in self.biases]
-        x, _ = run_blocks(self.blocks, self.embed(ids_BxL), biases)
-        return (self.output(self.norm(x)) + padding_BxL[..., None]).reshape(len(x), -1)
 
 
 class _Branch(NamedTuple):
@@ -78,7 +53,7 @@ class StepwisePolicy(Policy):
         self._logits = jax.jit(self.apply)
 
     def network(self, rngs: nnx.Rngs) -> nnx.Module:
-        return Pointer(self.settings, rngs)
+        return StateEncoder(self.settings, rngs)
 
     def examples(self, sequent: Sequent, proof: Proof) -> list[Example]:
         self._admit(sequent)

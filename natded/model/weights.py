@@ -1,5 +1,6 @@
 """Weights by name, and a model as one file."""
 
+import dataclasses
 import json
 import zipfile
 from pathlib import Path
@@ -43,6 +44,8 @@ def model_from(arrays: Arrays, settings: Settings, place: PathLike) -> Model:
 
 def write_model(path: PathLike, model: Model, settings: Settings) -> None:
     """Writes an .npz file of the weights and the settings that trained them."""
+    # The file is for sharing, and the excluded paths mean nothing on another machine.
+    settings = dataclasses.replace(settings, data=dataclasses.replace(settings.data, exclude=""))
     with replacing(path, "wb") as file:
         np.savez(file, settings=json.dumps(stamp(settings)), **flatten({"params": model.params}))
 
