@@ -98,7 +98,7 @@ def test_no_logit_is_masked(format):
     policy, params = untrained(format)
     tokens = policy.examples(parse_prompt(CASES), parse_proof(CASES_PROOF))[0].tokens
     assert np.abs(jax.tree.leaves(policy.apply(params, tokens[None]))[0]).max() < 1e3
-    (tried,) = policy.attempts(params, [parse_prompt(CASES)], Sampling(400, 50, temperature=50.0))
+    (tried,) = policy.attempts(params, [parse_prompt(CASES)], Sampling(48, 200, temperature=50.0))
     assert "illegal" in {attempt.kind for attempt in tried}
 
 

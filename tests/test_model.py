@@ -107,7 +107,7 @@ def test_the_loss_is_on_the_proof_alone(splits):
     log_probs = jax.nn.log_softmax(policy.apply(params, np.array([tokens]))[0][0])
     expected = sum(log_probs[at - 1, tokens[at]] for at in range(len(prompt), len(tokens)))
     (batch,) = micro_batches(examples_of(policy, [record]), 256)
-    assert policy.loss(params, batch) == pytest.approx(-expected, rel=1e-4)
+    assert float(policy.loss(params, batch)) == pytest.approx(-float(expected), rel=1e-4)
 
 
 def test_accumulating_gradients_equals_one_large_batch(splits):

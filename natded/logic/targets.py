@@ -91,7 +91,7 @@ class _Pool:
 
     def _meets(self, rows: int) -> npt.NDArray[np.bool_]:
         """For each formula, whether it is true in any of `rows`."""
-        return np.not_equal(self.rows & np.uint64(rows), 0)
+        return (self.rows & np.uint64(rows)).astype(np.bool_)
 
 
 def _discharged(rng: random.Random, premise: Formula, conclusion: Formula) -> Formula:
