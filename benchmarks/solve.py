@@ -68,8 +68,8 @@ def cold_start() -> None:
     for _ in range(REPEATS):
         with tempfile.TemporaryDirectory() as cache:
             times["import flax.nnx"].append(wall("-c", "import flax.nnx"))
-            times["solve, first ever"].append(wall(*command, JAX_COMPILATION_CACHE_DIR=cache))
-            times["solve, later"].append(wall(*command, JAX_COMPILATION_CACHE_DIR=cache))
+            times["solve, first ever"].append(wall(*command, XDG_CACHE_HOME=cache))
+            times["solve, later"].append(wall(*command, XDG_CACHE_HOME=cache))
     for name, seconds in times.items():
         print(
             f"{name}: {statistics.median(seconds):.2f} s ({min(seconds):.2f} to {max(seconds):.2f})"
