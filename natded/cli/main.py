@@ -56,5 +56,7 @@ def _help(values: FlagValues) -> str:
     for name, mode in MODES.items():
         lines += [f"  {name:<15}{mode.purpose}", f"{'':<19}natded --mode={name} {mode.example}"]
     lines += ["", "Flags:", f"  {'--config.KEY':<15}Overrides one setting of the config."]
-    lines += [f"  --{name:<13}{values[name].help}" for name in values if name not in ("h", "mode")]
+    # absl adds its own advice to a flag that may be repeated, after a semicolon.
+    helps = {name: values[name].help.split(";")[0] for name in values if name not in ("h", "mode")}
+    lines += [f"  --{name:<13}{text}" for name, text in helps.items()]
     return "\n".join(lines)
