@@ -23,7 +23,9 @@ def define_flags(modes: Collection[str]) -> flags.FlagValues:
     }
     for name, text in texts.items():
         flags.DEFINE_string(name, None, text, flag_values=values)
-    flags.DEFINE_multi_string("workdir", None, "The folder of a run. A report takes several.", flag_values=values)
+    flags.DEFINE_multi_string(
+        "workdir", None, "The folder of a run. A report takes several.", flag_values=values
+    )
     flags.DEFINE_bool("greedy", None, "Take the likeliest step each time.", flag_values=values)
     flags.DEFINE_float("temperature", None, "Sample at this temperature.", flag_values=values)
     flags.DEFINE_integer("seed", 0, "The seed of sampling.", flag_values=values)
