@@ -19,9 +19,8 @@ from natded.logic.filling import fill
 from natded.logic.formula import size
 from natded.logic.keys import theorem_key
 from natded.logic.leanness import is_lean, vacuous_boxes
-from natded.logic.proof import Proof, parse_proof, proof_text
+from natded.logic.proof import Proof, parse_proof, proof_text, sequent_of
 from natded.logic.rules import ASSUMPTION, PREMISE
-from natded.logic.sequent import Sequent
 from natded.logic.skeleton import draw_skeleton
 from natded.settings import DataSettings
 
@@ -182,8 +181,7 @@ def _fill_long(data: DataSettings, exclusion: Exclusion, seed: str, lines: int) 
 def _theorems(proofs: Iterable[Proof], data: DataSettings, exclusion: Exclusion) -> list[_Theorem]:
     theorems = []
     for proof in proofs:
-        premises = tuple(line.formula for line in proof if line.rule == PREMISE)
-        sequent = Sequent(premises, proof[-1].formula)
+        sequent = sequent_of(proof)
         if (
             sum(map(size, sequent.formulas)) <= MAX_SYMBOLS
             and is_lean(proof, regoal=data.reductio)
@@ -191,6 +189,6 @@ def _theorems(proofs: Iterable[Proof], data: DataSettings, exclusion: Exclusion)
         ):
             check(sequent, proof)
             texts = theorem_key(sequent), sequent.prompt, proof_text(proof)
-            restated = sequent.conclusion in premises
+            restated = sequent.conclusion in sequent.premises
             theorems.append(_Theorem(*texts, len(proof), vacuous_boxes(proof), restated))
     return theorems

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from natded.errors import InputError, LimitError
 from natded.logic.formula import Formula, parse_formula
-from natded.logic.rules import RULE_NAMES
+from natded.logic.rules import PREMISE, RULE_NAMES
+from natded.logic.sequent import Sequent
 
 _LINE = re.compile(r"N([0-9]{1,18}) ((?:\| )*+)([^:]*) : (\S+)((?: N[0-9]{1,18})*)")
 
@@ -72,6 +73,11 @@ def proof_text(proof: Proof) -> str:
         for number, (depth, formula, rule, cites) in enumerate(proof, 1)
     ]
     return "".join(lines) + "QED"
+
+
+def sequent_of(proof: Proof) -> Sequent:
+    """The sequent from a proof's premises to its last line."""
+    return Sequent(tuple(line.formula for line in proof if line.rule == PREMISE), proof[-1].formula)
 
 
 def select_lines(proof: Proof, order: Iterable[int]) -> Proof:

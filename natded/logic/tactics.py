@@ -6,9 +6,8 @@ from typing import NamedTuple
 from natded.errors import LimitError
 from natded.logic.formula import Formula
 from natded.logic.machine import ON_LINE, REDUCTIO, Action, Machine, Plan, plan
-from natded.logic.proof import Proof
-from natded.logic.rules import PREMISE, RULES
-from natded.logic.sequent import Sequent
+from natded.logic.proof import Proof, sequent_of
+from natded.logic.rules import RULES
 
 
 class Step(NamedTuple):
@@ -26,9 +25,9 @@ def steps_of(proof: Proof) -> list[Step]:
       LimitError: The proof uses a lemma that was never a goal. The machine
         could only write a longer one, and training on that would break the cap.
     """
-    premises = tuple(line.formula for line in proof if line.rule == PREMISE)
-    steps = _prove(proof, len(proof) - 1, set(premises))
-    machine = Machine(Sequent(premises, proof[-1].formula))
+    sequent = sequent_of(proof)
+    steps = _prove(proof, len(proof) - 1, set(sequent.premises))
+    machine = Machine(sequent)
     for action in actions_of(steps):
         machine.apply(action)
     if len(machine.proof) > len(proof):
