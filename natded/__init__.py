@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from natded.api.data import generate
+    from natded.api.inspection import inspect, log_probabilities
     from natded.api.models import load_model, save_model
     from natded.api.proving import evaluate, prove
     from natded.api.reports import report
     from natded.api.runs import expert_iter, train
+    from natded.api.searching import shortest
     from natded.api.solving import draw, solve, solve_all
+    from natded.api.sweeps import sweep
     from natded.api.verification import verify
     from natded.config import load_config
     from natded.errors import InputError
@@ -23,13 +26,17 @@ __all__ = [
     "evaluate",
     "expert_iter",
     "generate",
+    "inspect",
     "load_config",
     "load_model",
+    "log_probabilities",
     "prove",
     "report",
     "save_model",
+    "shortest",
     "solve",
     "solve_all",
+    "sweep",
     "train",
     "verify",
 ]
@@ -40,13 +47,17 @@ _MODULES = {
     "evaluate": "api.proving",
     "expert_iter": "api.runs",
     "generate": "api.data",
+    "inspect": "api.inspection",
     "load_config": "config",
     "load_model": "api.models",
+    "log_probabilities": "api.inspection",
     "prove": "api.proving",
     "report": "api.reports",
     "save_model": "api.models",
+    "shortest": "api.searching",
     "solve": "api.solving",
     "solve_all": "api.solving",
+    "sweep": "api.sweeps",
     "train": "api.runs",
     "verify": "api.verification",
 }

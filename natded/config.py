@@ -29,6 +29,7 @@ _SMOKE = {
     },
     "model": {"layers": 2, "width": 48, "heads": 2, "max_steps": 64},
     "train": {"steps": 400, "batch": 32, "warmup": 10, "log_every": 10, "eval_every": 200},
+    "measure": {"attempts": 2, "k": 16, "theorems": 8},
     "rl": {"rounds": 2, "targets": 200, "attempts": 4, "max_steps": 64},
 }
 _SMOKE["rl"].update(steps=5, batch=16, warmup=1, frozen_every=1, eval_every=1)
@@ -70,10 +71,15 @@ def load_config(spec: str, overrides: Mapping[str, Any] | None = None) -> Config
         raise InputError(f"{path}: {error}") from None
     except Exception as error:
         raise InputError(f"{path}: get_config failed: {type(error).__name__}: {error}") from None
-    merged = ConfigDict(dataclasses.asdict(to_settings(config))).lock()
-    merged.name = f"{path.stem}-{variant}" if variant else path.stem
-    merged.update_from_flattened_dict({k: _read(k, v) for k, v in (overrides or {}).items()})
-    return merged
+    name = f"{path.stem}-{variant}" if variant else path.stem
+    return overridden(to_settings(config), {"name": name, **(overrides or {})})
+
+
+def overridden(settings: Settings, overrides: Mapping[str, Any]) -> ConfigDict:
+    """A config of `settings` with changes by dotted key. Text is read as the setting's type."""
+    config = ConfigDict(dataclasses.asdict(settings)).lock()
+    config.update_from_flattened_dict({key: _read(key, value) for key, value in overrides.items()})
+    return config
 
 
 def to_settings(config: ConfigDict | str) -> Settings:

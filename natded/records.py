@@ -30,6 +30,7 @@ class Problem(NamedTuple):
     record: Record
     sequent: Sequent | None
     refusal: str = ""
+    place: str = ""
 
     @property
     def attempt(self) -> str:
@@ -46,20 +47,20 @@ class Problem(NamedTuple):
         return record
 
 
-def to_problem(record: Record | str) -> Problem:
+def to_problem(record: Record | str, place: str = "") -> Problem:
     """Reads the theorem of a record, a bare prompt or a typed sequent."""
     if isinstance(record, str):
         record = {"prompt" if record.split()[:1] == ["THM"] else "typed": record}
     prompt, typed = _split(record)[0], record.get("typed")
     try:
         if isinstance(prompt, str):
-            return Problem(record, parse_prompt(prompt))
+            return Problem(record, parse_prompt(prompt), "", place)
         if not isinstance(typed, str):
             raise InputError("no theorem: a record needs 'prompt', 'typed', or 'text' from THM on")
         sequent = parse_typed(typed)
-        return Problem(record | {"prompt": sequent.prompt}, sequent)
+        return Problem(record | {"prompt": sequent.prompt}, sequent, "", place)
     except LimitError as error:
-        return Problem(record, None, str(error))
+        return Problem(record, None, str(error), place)
 
 
 def _split(record: Record) -> tuple[Any, Any]:
@@ -77,7 +78,7 @@ def read_problems(path: PathLike) -> Iterator[Problem]:
 def _placed(records: Iterable[tuple[str, Record | str]]) -> Iterator[Problem]:
     for place, record in records:
         try:
-            yield to_problem(record)
+            yield to_problem(record, place)
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
 

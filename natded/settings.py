@@ -4,9 +4,23 @@ import dataclasses
 import math
 import typing
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Self
 
 from natded.errors import InputError
+from natded.logic.patterns import PATTERNS
+
+# Each value of `model.format`, and its module in natded/formats.
+FORMATS = {
+    path.stem.replace("_", "-"): path.stem
+    for path in sorted(Path(__file__).with_name("formats").glob("[a-z]*.py"))
+    if path.stem not in ("base", "batching")
+}
+
+
+def listed(text: str) -> list[str]:
+    """The entries of a comma-separated setting."""
+    return [entry.strip() for entry in text.split(",") if entry.strip()]
 
 
 def _within(default: float, low: float, high: float = 1e9) -> Any:
@@ -54,6 +68,11 @@ def _checked(field: dataclasses.Field[Any], value: Any, key: str) -> Any:
 class DataSettings(Section):
     exclude: str = ""
     exclude_benchmarks: bool = True
+    proof_files: str = ""
+    target_files: str = ""
+    eval_files: str = ""
+    knockout: str = ""
+    dose: float = _within(0.0, 0, 1)
     cap: int = _within(6, 2, 16)
     per_length: int = _within(40_000, 10)
     heldout: int = _within(400, 1)
@@ -63,14 +82,21 @@ class DataSettings(Section):
     compound: float = _within(0.3, 0, 1)
     reductio: bool = False
     unused: float = _within(0.0, 0, 1)
-    longest: int = _within(16, 3, 24)
+    certified: bool = False
+    longest: int = _within(16, 3, 48)
     targets: int = _within(93, 1)
     transfer: int = _within(107, 1)
+
+    def __post_init__(self) -> None:
+        if unknown := [name for name in listed(self.knockout) if name not in PATTERNS]:
+            raise InputError(f"data.knockout: {unknown[0]!r} is not one of {', '.join(PATTERNS)}")
+        if self.longest > 24 and not self.certified:
+            raise InputError(f"data.longest: {self.longest} is past 24, and needs data.certified")
 
 
 @dataclasses.dataclass(frozen=True)
 class ModelSettings(Section):
-    format: str = _one_of("compact", "full", "goal-first", "stepwise")
+    format: str = _one_of(*dict.fromkeys(["compact", *FORMATS]))
     prefix: bool = False
     atoms: int = _within(4, 2, 26)
     layers: int = _within(4, 1)
@@ -78,6 +104,7 @@ class ModelSettings(Section):
     heads: int = _within(4, 1)
     positions: str = _one_of("nope", "rope", "alibi")
     lookback: int = _within(0, 0, 16)
+    precision: str = _one_of("auto", "float32", "bfloat16")
     max_prompt: int = _within(256, 16, 4096)
     max_steps: int = _within(640, 1, 8192)
 
@@ -96,7 +123,8 @@ class ModelSettings(Section):
 
 @dataclasses.dataclass(frozen=True)
 class TrainSettings(Section):
-    steps: int = _within(6_000, 1)
+    start: str = ""
+    steps: int = _within(6_000, 0)
     batch: int = _within(1_024, 1)
     optimizer: str = _one_of("adamw", "muon")
     rate: float = _within(1e-3, 0, 1)
@@ -112,6 +140,8 @@ class TrainSettings(Section):
 
 @dataclasses.dataclass(frozen=True)
 class RLSettings(Section):
+    algorithm: str = "expert"
+    clip_ratio: float = _within(0.2, 0, 1)
     rounds: int = _within(3, 1)
     targets: int = _within(0, 0)
     fresh: int = _within(0, 0)
@@ -138,6 +168,22 @@ class RLSettings(Section):
 
 
 @dataclasses.dataclass(frozen=True)
+class MeasureSettings(Section):
+    attempts: int = _within(4, 1, 1_024)
+    k: int = _within(1_024, 1, 65_536)
+    theorems: int = _within(16, 0)
+    proofs: int = _within(1_000, 0)
+
+
+@dataclasses.dataclass(frozen=True)
+class SweepSettings(Section):
+    grid: str = ""
+    seeds: str = "0,1,2"
+    mode: str = _one_of("expert_iter", "train")
+    jobs: int = _within(1, 1, 256)
+
+
+@dataclasses.dataclass(frozen=True)
 class Settings(Section):
     name: str = "run"
     seed: int = _within(0, 0, 2**32 - 1)
@@ -145,6 +191,8 @@ class Settings(Section):
     model: ModelSettings = ModelSettings()
     train: TrainSettings = TrainSettings()
     rl: RLSettings = RLSettings()
+    measure: MeasureSettings = MeasureSettings()
+    sweep: SweepSettings = SweepSettings()
 
     def __post_init__(self) -> None:
         if self.data.atoms > self.model.atoms:
@@ -153,13 +201,25 @@ class Settings(Section):
             raise InputError(f"data.longest: {self.data.longest} is not more than data.cap")
         if self.rl.twin and not self.rl.extra_attempts:
             raise InputError("rl.twin: a twin needs rl.extra_attempts")
+        if self.rl.twin and self.train.start:
+            raise InputError("rl.twin: a twin has other positions, so it cannot use train.start")
+        if self.rl.algorithm == "grpo" and (self.rl.restart or self.rl.attempts < 2):
+            raise InputError(
+                "rl.algorithm: grpo needs rl.restart=false, and rl.attempts of 2 or more"
+            )
+        if not (self.train.steps or self.train.start):
+            raise InputError("train.steps: 0 needs a model in train.start")
 
     def flat(self) -> dict[str, Any]:
         """The settings by dotted key."""
-        flat = {}
-        for name, value in dataclasses.asdict(self).items():
-            if isinstance(value, dict):
-                flat.update({f"{name}.{key}": item for key, item in value.items()})
-            else:
-                flat[name] = value
-        return flat
+        return flattened(dataclasses.asdict(self))
+
+
+def flattened(sections: Mapping[str, Any]) -> dict[str, Any]:
+    flat = {}
+    for name, value in sections.items():
+        if isinstance(value, dict):
+            flat.update({f"{name}.{key}": item for key, item in value.items()})
+        else:
+            flat[name] = value
+    return flat

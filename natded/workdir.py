@@ -11,12 +11,16 @@ import filelock
 
 from natded.errors import InputError
 from natded.records import PathLike, Record, read_json, write_json
-from natded.settings import Settings
+from natded.settings import Settings, listed
 
 FORMAT_VERSION = 1
 
-# These say how a run is labelled, saved or extended. `data.exclude` is compared by content.
-_FREE_KEYS = ("name", "data.exclude", "data.exclude_benchmarks", "train.save_seconds", "rl.rounds")
+SWEEP = "sweep.json"
+SPLITS = ("train", "heldout", "rl_targets", "transfer")
+# The settings that name files. What the files hold is compared, and not their names.
+FILE_KEYS = ("data.exclude", "data.proof_files", "data.target_files", "data.eval_files")
+# These say how a run is labelled, saved, extended or measured.
+_FREE = (*FILE_KEYS, "name", "train.save_seconds", "rl.rounds", "measure.", "sweep.")
 
 
 def check_version(stored: Record, place: PathLike) -> None:
@@ -44,12 +48,30 @@ def saved_steps(stage: Path) -> list[int]:
     return sorted((int(p.name) for p in stage.glob("*/") if p.name.isdecimal()), reverse=True)
 
 
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Holds a folder for this process. The system frees it if the process dies."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / ".lock", blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(f"{folder}: another run is using this workdir") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 class Workdir:
     def __init__(self, root: PathLike) -> None:
         self.root = Path(root)
         self.config = self.root / "config.json"
         self.checkpoints = self.root / "checkpoints"
         self.metrics = self.root / "metrics.jsonl"
+        self.tensorboard = self.root / "tensorboard"
+        self.outcomes = self.root / "outcomes.jsonl"
+        self.likelihoods = self.root / "likelihoods.jsonl"
         self.summary = self.root / "summary.json"
         self.report = self.root / "report" / "index.html"
 
@@ -60,6 +82,10 @@ class Workdir:
 
     def data(self, split: str) -> Path:
         return self.root / "data" / f"{split}.jsonl"
+
+    def has_data(self, settings: Settings) -> bool:
+        evaluations = (f"eval_{Path(entry).stem}" for entry in listed(settings.data.eval_files))
+        return all(self.data(split).exists() for split in (*SPLITS, *evaluations))
 
     def settings(self) -> Settings:
         if not self.config.is_file():
@@ -72,18 +98,11 @@ class Workdir:
 
         Args:
           settings: The settings of the run.
-          exclusion: A digest of the excluded theorems.
+          exclusion: A digest of the excluded theorems and the input files.
         """
         stored = {**stamp(settings), "exclusion": exclusion}
         self._check(settings, exclusion)
-        self.root.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(self.root / ".lock", blocking=False)
-        try:
-            lock.acquire()
-        except filelock.Timeout:
-            raise InputError(f"{self.root}: another run is using this workdir") from None
-        with contextlib.ExitStack() as stack:
-            stack.callback(lock.release)
+        with locked(self.root):
             self._check(settings, exclusion)
             if not self.config.exists() or read_json(self.config) != stored:
                 write_json(self.config, stored)
@@ -92,8 +111,19 @@ class Workdir:
 
     def _check(self, settings: Settings, exclusion: str) -> None:
         if not self.config.exists():
-            ours = (self.root / "data", self.checkpoints, self.metrics, self.summary)
-            if taken := [path.name for path in (*ours, self.report.parent) if path.exists()]:
+            ours = (
+                self.root / "data",
+                self.checkpoints,
+                self.metrics,
+                self.summary,
+                self.outcomes,
+                self.likelihoods,
+            )
+            if taken := [
+                path.name
+                for path in (*ours, self.report.parent, self.root / SWEEP)
+                if path.exists()
+            ]:
                 raise InputError(f"{self.root}: not a workdir, and a run would replace {taken[0]}")
             return
         old: dict[str, Any] = self.settings().flat()
@@ -101,11 +131,11 @@ class Workdir:
         changes = [
             f"{key} was {old[key]!r} and is now {value!r}"
             for key, value in settings.flat().items()
-            if old[key] != value and key not in _FREE_KEYS
+            if old[key] != value and not key.startswith(_FREE)
             if rounds or saved_steps(self.checkpoints / "twin") or not key.startswith("rl.")
         ]
         if read_json(self.config).get("exclusion") != exclusion:
-            changes.append("data.exclude now covers other theorems")
+            changes.append("data.exclude now covers other theorems, or an input file has changed")
         if rounds and settings.rl.rounds < rounds[0]:
             changes.append(f"rl.rounds is {settings.rl.rounds} and {rounds[0]} have run")
         if changes:

@@ -3,6 +3,7 @@
 import collections
 import itertools
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -10,6 +11,8 @@ from concurrent.futures import Executor
 from typing import Any, TypeVar
 
 import loky
+
+from natded import hosts
 
 _Result = TypeVar("_Result")
 
@@ -19,10 +22,23 @@ def cores() -> int:
     return int(loky.cpu_count())
 
 
-def processes() -> Executor:
-    """A pool of fresh interpreters, which end if their parent is killed."""
-    pool: Executor = loky.ProcessPoolExecutor(cores(), initializer=_watch, initargs=(os.getpid(),))
+def processes(count: int = 0, **environment: str) -> Executor:
+    """A pool of fresh interpreters, by default one per core. They end if their parent is killed."""
+    pool: Executor = loky.ProcessPoolExecutor(
+        count or cores(), initializer=_watch, initargs=(os.getpid(),), env=environment
+    )
     return pool
+
+
+def confine(slot: int, slots: int) -> None:
+    """Keeps this process to its share of the cores. Call it before JAX starts."""
+    count = max(cores() // slots, 1)
+    os.environ["LOKY_MAX_CPU_COUNT"] = str(count)
+    if sys.platform == "linux" and slots > 1:
+        allowed = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(
+            0, {allowed[(slot * count + at) % len(allowed)] for at in range(count)}
+        )
 
 
 def in_order(
@@ -38,6 +54,18 @@ def in_order(
     finally:
         for future in running:
             future.cancel()
+
+
+def shared(
+    pool: Executor, function: Callable[..., _Result], jobs: Iterable[tuple[Any, ...]]
+) -> Iterator[_Result]:
+    """Like `in_order`, with the jobs dealt among the hosts. Every host gets every result."""
+    if (count := hosts.place()[1]) == 1:
+        yield from in_order(pool, function, jobs)
+        return
+    jobs, size = iter(jobs), 2 * count * hosts.once(cores)()
+    while wave := list(itertools.islice(jobs, size)):
+        yield from hosts.merged(list(in_order(pool, function, hosts.share(wave))))
 
 
 def _watch(parent: int) -> None:

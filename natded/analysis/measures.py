@@ -7,7 +7,7 @@ from natded.analysis.statistics import rate
 from natded.logic.checker import Verdict
 from natded.records import Record
 
-_LENGTH_FIELDS = ("gen_lines", "min_lines", "min_lines_ub")
+_LENGTH_FIELDS = ("gen_lines", "min_lines", "min_lines_ub", "lower")
 
 
 def stated_length(record: Record) -> int | None:

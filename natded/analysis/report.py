@@ -1,45 +1,60 @@
-"""One self-contained HTML page for one run, or for several side by side."""
+"""Self-contained HTML pages, for one run or for a comparison."""
 
 import base64
 import io
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 import jinja2
 import matplotlib
 from matplotlib.figure import Figure
 
+from natded.analysis.comparison import Groups, Results, compare
+from natded.analysis.comparison_graphs import draw_comparison
 from natded.analysis.graphs import draw_graphs
-from natded.analysis.study1 import comparison, percent
-from natded.logic.drawing import pretty, pretty_sequent
+from natded.analysis.plotting import MODELS
+from natded.analysis.statistics import interval, percent
+from natded.analysis.study1 import beside_study_1
+from natded.logic.drawing import draw_proof, pretty_sequent
 from natded.logic.proof import parse_proof
 from natded.logic.sequent import parse_prompt
-from natded.records import Record
+from natded.logic.shortest import SPACE
 
 
-class Results(NamedTuple):
-    summary: Record
-    metrics: Sequence[Record]
+def run_page(run: Results) -> str:
+    summary, metrics = run.summary, run.metrics
+    proofs = [(parse_prompt(r["prompt"]), parse_proof(r["proof"])) for r in summary["samples"]]
+    return _render(
+        "run.html",
+        run=summary,
+        models={name: shown for name, (shown, _) in MODELS.items()},
+        table=beside_study_1(summary, metrics),
+        graphs=draw_graphs(summary, metrics),
+        samples={pretty_sequent(sequent): draw_proof(sequent, proof) for sequent, proof in proofs},
+    )
 
 
-def render_report(runs: Sequence[Results]) -> str:
+def comparison_page(groups: Groups, failed: Mapping[str, str]) -> str:
+    result = compare(groups)
+    figures = sorted((group["figures"] for group in result["groups"].values()), key=len)
+    rows = dict.fromkeys(name for names in reversed(figures) for name in names)
+    graphs = draw_comparison(groups)
+    return _render("comparison.html", result=result, rows=rows, graphs=graphs, failed=failed)
+
+
+def _render(template: str, **values: Any) -> str:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("natded.analysis", "."),
+        loader=jinja2.PackageLoader("natded.analysis", "pages"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
     environment.filters |= {
         "percent": percent,
-        "lines": parse_proof,
-        "sequent": parse_prompt,
-        "pretty": pretty,
-        "pretty_sequent": pretty_sequent,
+        "interval": interval,
+        "p_value": lambda p: f"{p:.2g}" if p > 1e-300 else "< 1e-300",
         "image": _image,
     }
-    return environment.get_template("report.html").render(
-        runs=[(run.summary, draw_graphs(*run)) for run in runs],
-        table=list(zip(*(comparison(*run) for run in runs), strict=True)),
-    )
+    return environment.get_template(template).render(space=SPACE, **values)
 
 
 def _image(figure: Figure) -> str:

@@ -1,8 +1,10 @@
 """Intervals and tests."""
 
+import math
 from collections.abc import Sequence
 
-from scipy.stats import binomtest
+import numpy as np
+from scipy.stats import binomtest, t
 
 from natded.records import Record
 
@@ -15,9 +17,34 @@ def rate(outcomes: Sequence[bool]) -> Record:
     return {"solved": solved, "n": n, "rate": share, "low": float(low), "high": float(high)}
 
 
-def paired(ours: Sequence[bool], control: Sequence[bool]) -> Record:
-    """McNemar's exact two-sided test, on outcomes for the same theorems."""
+def paired(ours: Sequence[float], control: Sequence[float]) -> Record:
+    """The exact two-sided sign test on the same theorems. For successes it is McNemar's."""
     pairs = list(zip(ours, control, strict=True))
-    wins, losses = pairs.count((True, False)), pairs.count((False, True))
+    wins, losses = sum(a > b for a, b in pairs), sum(a < b for a, b in pairs)
     p = binomtest(wins, wins + losses).pvalue if wins + losses else 1.0
     return {"n": len(pairs), "wins": wins, "losses": losses, "p": float(p)}
+
+
+def mean(values: Sequence[float]) -> Record:
+    """The mean, with Student's 95% interval. One value has none."""
+    centre, n = float(np.mean(values)), len(values)
+    half = float(t.ppf(0.975, n - 1) * np.std(values, ddof=1) / n**0.5) if n > 1 else None
+    bounds = {"low": centre - half, "high": centre + half} if half is not None else {}
+    return {"mean": centre, "values": list(values), **bounds}
+
+
+def pass_at(k: int, solved: int, attempts: int) -> float:
+    """The unbiased chance that some of `k` attempts succeed, given `solved` of `attempts`."""
+    return 1 - math.comb(attempts - solved, k) / math.comb(attempts, k)
+
+
+def percent(measured: Record) -> str:
+    """A `rate` and its interval, as text."""
+    low, high = 100 * measured["low"], 100 * measured["high"]
+    return f"{100 * measured['rate']:.1f}% ({low:.1f} to {high:.1f})"
+
+
+def interval(found: Record) -> str:
+    """A `mean` and its interval, as text."""
+    bounds = f" ({found['low']:.1f} to {found['high']:.1f})" if "low" in found else ""
+    return f"{found['mean']:.1f}{bounds}"

@@ -2,18 +2,13 @@
 
 from collections.abc import Sequence
 
+from natded.analysis.statistics import percent
 from natded.records import Record
 
 _NOT_RUN = "not run"
 
 
-def percent(measured: Record) -> str:
-    """A solve rate and its interval."""
-    low, high = 100 * measured["low"], 100 * measured["high"]
-    return f"{100 * measured['rate']:.1f}% ({low:.1f} to {high:.1f})"
-
-
-def comparison(summary: Record, metrics: Sequence[Record]) -> list[tuple[str, str, str]]:
+def beside_study_1(summary: Record, metrics: Sequence[Record]) -> list[tuple[str, str, str]]:
     """Rows of (measure, this run, Study 1). Study 1's pools are its own generator's."""
     greedy, frontier = summary["greedy"], summary.get("frontier")
     rounds = [row for row in metrics if row["stage"] == "rl"]
@@ -43,6 +38,12 @@ def comparison(summary: Record, metrics: Sequence[Record]) -> list[tuple[str, st
         ("Found by round", by_round("found_rl"), "65, 115, 134"),
         ("Found by round, frozen", by_round("found_frozen"), "75, 79, 82"),
         ("Found by round, past the cap", by_round("found_long_rl"), "62, 78, 91"),
-        ("Frontier P, before RL", str(frontier["P"]) if frontier else _NOT_RUN, "7"),
-        ("Frontier L, after RL", str(frontier["L"]) if frontier else _NOT_RUN, "8"),
+        ("Written frontier P, before RL", str(frontier["P"]) if frontier else _NOT_RUN, "7"),
+        ("Written frontier L, after RL", str(frontier["L"]) if frontier else _NOT_RUN, "8"),
+        *(
+            (f"{split}, {when}", solved(model, split), "")
+            for split in greedy["pretrained"]
+            for model, when in (("pretrained", "before RL"), ("rl", "after RL"))
+            if split.startswith("eval_")
+        ),
     ]

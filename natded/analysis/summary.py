@@ -1,51 +1,67 @@
 """summary.json. docs/workdir.md describes each field."""
 
 import collections
+import dataclasses
 import re
 from collections.abc import Sequence
 
 import jax
 
+from natded import hosts
+from natded.analysis import instruments
 from natded.analysis.audit import audit
 from natded.analysis.measures import measure
 from natded.analysis.statistics import paired
 from natded.logic.checker import Verdict
-from natded.logic.generator import SPLITS
-from natded.logic.proof import proof_text
+from natded.logic.patterns import PATTERNS
+from natded.logic.proof import parse_proof, proof_text
 from natded.logic.rules import RULE_NAMES
-from natded.logic.sequent import parse_prompt
 from natded.model.devices import hardware
-from natded.model.policy import Model, Sampling
+from natded.model.policy import Prover
 from natded.model.random_legal import RandomLegal
-from natded.records import Record
-from natded.training.evaluation import greedy, judged_attempts
-from natded.training.expert_iteration import ExpertIteration
+from natded.records import Record, write_records
+from natded.settings import listed
+from natded.training.evaluation import greedy
 from natded.training.pretrain import Pretrained
+from natded.training.rl import Loop
 from natded.training.run import Run
-from natded.workdir import FORMAT_VERSION
+from natded.workdir import FORMAT_VERSION, SPLITS
 
 _RULE = re.compile(r" : (\S+)")
 _SAMPLES = 4
 _MOST_TARGETS = 2_000
 
 
-def summarise(run: Run, pretrained: Pretrained, loop: ExpertIteration | None = None) -> Record:
-    """Evaluates the pretrained model and, after RL, the final one and its controls."""
-    settings = run.settings
-    records = {split: run.records(split) for split in ("heldout", "rl_targets", "transfer")}
+def summarise(run: Run, pretrained: Pretrained, loop: Loop | None = None) -> Record:
+    """Evaluates the pretrained model and, after RL, the final one and its controls.
+
+    Also writes the outcome for each theorem and the likelihood of the proofs found.
+    """
+    settings, policy = run.settings, pretrained.model.policy
+    records = {split: run.records(split) for split in (*SPLITS[1:], *run.evaluations)}
     records["rl_targets"] = run.sample("rl_targets", _MOST_TARGETS)
-    models = {"pretrained": pretrained.model}
-    if loop:
-        models |= {"rl": loop.model, "replay": loop.replay}
-    verdicts = {name: _evaluate(model, records) for name, model in models.items()}
-    audited = audit(run.workdir, loop.round if loop else 0)
+    provers: dict[str, Prover] = {"pretrained": pretrained.model}
+    provers |= {"rl": loop.model, "replay": loop.replay} if loop else {}
+    provers |= {"random_legal": RandomLegal()} if policy.drives_machine else {}
+    verdicts = {
+        name: {split: greedy(prover, items, settings.seed) for split, items in records.items()}
+        for name, prover in provers.items()
+    }
+    measures = {
+        name: {split: measure(records[split], results[split]) for split in records}
+        for name, results in verdicts.items()
+    }
+    transfer = {name: results["transfer"] for name, results in verdicts.items()}
+    reach, outcomes = instruments.certified(run, provers, transfer)
+    hosts.once(write_records)(run.workdir.outcomes, outcomes)
+    audited = hosts.once(audit)(run.workdir, loop.round if loop else 0)
     pooled = ["the harvest is pooled with another model's"] if loop and loop.rl.twin else []
     broken = pooled + audited["faults"]
     summary = {
         "format_version": FORMAT_VERSION,
         "name": settings.name,
         "seed": settings.seed,
-        "track": "off-track" if broken else pretrained.model.policy.track,
+        "track": "off-track" if broken else policy.track,
         "off_track_because": broken,
         "audit": audited,
         "hardware": hardware(),
@@ -53,47 +69,33 @@ def summarise(run: Run, pretrained: Pretrained, loop: ExpertIteration | None = N
         "seconds": {"pretrain": pretrained.seconds} | ({"rl": loop.seconds} if loop else {}),
         "data": _data(run),
         "rounds": loop.round if loop else 0,
-        "greedy": {
-            name: {split: measure(records[split], results[split]) for split in records}
-            for name, results in verdicts.items()
-        },
-        "samples": _samples(
-            records["transfer"], verdicts["rl" if loop else "pretrained"]["transfer"]
-        ),
+        "measure": dataclasses.asdict(settings.measure),
+        "greedy": measures,
+        "certified": reach,
+        "samples": _samples(records["transfer"], transfer["rl" if loop else "pretrained"]),
     }
-    if pretrained.model.policy.drives_machine:
-        summary["random_legal"] = {s: _random_legal(records[s], settings.seed) for s in records}
+    if policy.drives_machine:
+        summary["random_legal"] = measures.pop("random_legal")
     if loop:
-        solved = {name: [v.ok for v in results["transfer"]] for name, results in verdicts.items()}
+        solved = {name: [verdict.ok for verdict in results] for name, results in transfer.items()}
         summary["paired"] = {
             "frozen": paired(solved["rl"], solved["pretrained"]),
             "replay": paired(solved["rl"], solved["replay"]),
         }
-        summary |= _harvest(loop)
+        summary |= _harvest(loop) | _novelty(loop)
     return summary
 
 
-def _evaluate(model: Model, records: dict[str, list[Record]]) -> dict[str, list[Verdict]]:
-    return {split: greedy(model, items) for split, items in records.items()}
-
-
-def _random_legal(records: Sequence[Record], seed: int) -> Record:
-    """The control's rate with one attempt at each theorem."""
-    control, sequents = RandomLegal(), [parse_prompt(record["prompt"]) for record in records]
-    tried = judged_attempts(control, sequents, Sampling(control.max_steps, seed=(seed,)))
-    return measure(records, [verdict for (verdict,) in tried])
-
-
 def _data(run: Run) -> Record:
-    rules = collections.Counter(r for _, proof in run.supervised for r in _RULE.findall(proof))
+    words = collections.Counter(r for _, proof in run.supervised for r in _RULE.findall(proof))
     return {
         "sizes": {split: len(run.records(split)) for split in SPLITS},
         "cap": run.settings.data.cap,
-        "rules": {rule: rules[rule] for rule in RULE_NAMES},
+        "rules": {rule: words[rule] for rule in RULE_NAMES},
     }
 
 
-def _harvest(loop: ExpertIteration) -> Record:
+def _harvest(loop: Loop) -> Record:
     records = list(loop.harvest.records())
     long = [record for record in records if record["written_lines"] > loop.run.settings.data.cap]
     ours, frozen = loop.tallies["rl"], loop.tallies["frozen"]
@@ -107,6 +109,28 @@ def _harvest(loop: ExpertIteration) -> Record:
             "longest": max((record["n_lines"] for record in records), default=0),
         },
     }
+
+
+def _novelty(loop: Loop) -> Record:
+    run, models = loop.run, {"pretrained": loop.frozen, "rl": loop.model}
+    scored = instruments.likelihoods(run, models, list(loop.harvest.records()))
+    hosts.once(write_records)(run.workdir.likelihoods, scored)
+    names = listed(run.settings.data.knockout)
+    proofs = [parse_proof(proof) for _, proof in run.supervised] if names else []
+    knockouts = {
+        name: {
+            "pretraining_proofs": sum(map(PATTERNS[name], proofs)),
+            "first_round": next((r["round"] for r in loop.rows if r["patterns_rl"][name]), None),
+        }
+        for name in names
+    }
+    curves = (
+        {"pass_at_k": instruments.pass_curves(run, models)} if run.settings.measure.theorems else {}
+    )
+    return {
+        "log_probability": instruments.likelihood_by_length(scored),
+        "knockouts": knockouts,
+    } | curves
 
 
 def _samples(records: Sequence[Record], verdicts: Sequence[Verdict]) -> list[Record]:

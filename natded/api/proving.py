@@ -12,7 +12,7 @@ from natded.logic.sequent import Sequent
 from natded.model.policy import Attempt, Prover, Sampling
 from natded.model.random_legal import RandomLegal
 from natded.records import PathLike, Problem, Record, Source, problems_of
-from natded.training.evaluation import judged_attempts
+from natded.training.evaluation import try_all
 
 MAX_ATTEMPTS = 65_536
 
@@ -67,7 +67,7 @@ def evaluate(
     verdicts = _attempt_all(
         problems,
         _sampling(prover, k, temperature, seed),
-        lambda sequents, sampling: judged_attempts(prover, sequents, sampling),
+        lambda sequents, sampling: [t.verdicts for t in try_all(prover, sequents, sampling)],
         lambda reason: Verdict(kind="limit", reason=reason),
     )
     outcomes = [(best(tried), sum(verdict.ok for verdict in tried)) for tried in verdicts]

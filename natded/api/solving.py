@@ -60,12 +60,16 @@ def draw(answer: Record) -> str:
     return f"{pretty_sequent(sequent)}\n{verdict}\n\n{picture}"
 
 
-def _answers(problems: Sequence[Problem], ckpt: PathLike, seconds: float) -> Iterator[Record]:
+def check_seconds(seconds: float) -> None:
     if not 0 < seconds <= 1e6:
         raise InputError(f"seconds: {seconds} is not between 0 and 1,000,000")
+
+
+def _answers(problems: Sequence[Problem], ckpt: PathLike, seconds: float) -> Iterator[Record]:
+    check_seconds(seconds)
     for start in range(0, len(problems), _CHUNK):
         chunk = problems[start : start + _CHUNK]
-        decided = [_decide(problem, seconds) for problem in chunk]
+        decided = [decide(problem, seconds) for problem in chunk]
         valid = [p.sequent for p, d in zip(chunk, decided, strict=True) if p.sequent and d["valid"]]
         found = _model_proofs(list(dict.fromkeys(valid)), ckpt)
         for problem, answer in zip(chunk, decided, strict=True):
@@ -74,7 +78,7 @@ def _answers(problems: Sequence[Problem], ckpt: PathLike, seconds: float) -> Ite
             yield problem.without_attempt(*_ANSWER_FIELDS) | answer
 
 
-def _decide(problem: Problem, seconds: float) -> Record:
+def decide(problem: Problem, seconds: float) -> Record:
     if problem.sequent is None:
         return {"valid": None, "proof": "", "reason": problem.refusal}
     try:
@@ -91,14 +95,14 @@ def _model_proofs(sequents: list[Sequent], ckpt: PathLike) -> Mapping[Sequent, R
         return {}
     from natded.api.models import load_model  # noqa: PLC0415
     from natded.model.policy import Sampling  # noqa: PLC0415
-    from natded.training.evaluation import judged_attempts  # noqa: PLC0415
+    from natded.training.evaluation import try_all  # noqa: PLC0415
 
     model = load_model(ckpt)
     best: dict[Sequent, tuple[Proof, str]] = {}
 
     def attempt(posed: list[Sequent], by: str, k: int = 1, temperature: float = 0) -> None:
-        sampling = Sampling(model.max_steps, k, temperature, give_up=True, by_place=False)
-        for sequent, verdicts in zip(posed, judged_attempts(model, posed, sampling), strict=True):
+        sampling = Sampling(model.max_steps, k, temperature, give_up=True, hasty=True, stride=0)
+        for sequent, _, verdicts in try_all(model, posed, sampling):
             for proof in (verdict.pruned for verdict in verdicts if verdict.ok):
                 if sequent not in best or len(proof) < len(best[sequent][0]):
                     best[sequent] = proof, by

@@ -20,6 +20,7 @@ def define_flags(modes: Collection[str]) -> flags.FlagValues:
         "theorem": 'A sequent, such as "p -> q, ~q |- ~p".',
         "in": "A JSON Lines file, or - for standard input.",
         "out": "The file to write, or - for standard output.",
+        "coordinator": "For a run on several hosts: the first one's address:port.",
     }
     for name, text in texts.items():
         flags.DEFINE_string(name, None, text, flag_values=values)
@@ -31,6 +32,8 @@ def define_flags(modes: Collection[str]) -> flags.FlagValues:
     flags.DEFINE_integer("seed", 0, "The seed of sampling.", flag_values=values)
     flags.DEFINE_integer("k", 1, "Attempts per theorem.", flag_values=values)
     flags.DEFINE_float("seconds", None, "The time limit per theorem.", flag_values=values)
+    flags.DEFINE_integer("hosts", None, "How many hosts make the run.", flag_values=values)
+    flags.DEFINE_integer("host", None, "This host's number, from 0.", flag_values=values)
     flags.DEFINE_bool("help", False, "Show this text.", short_name="h", flag_values=values)
     return values
 

@@ -2,18 +2,21 @@
 
 import collections
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import natded
+from natded import hosts
 from natded.errors import InputError
+from natded.logic.shortest import SPACE
 from natded.messages import say
 from natded.records import Record, write_json, write_records
 
 Flags = dict[str, Any]
 
 _SHOWN_REJECTIONS = 20
+_HOSTS = ("coordinator", "hosts", "host")
 
 
 class Mode(NamedTuple):
@@ -28,7 +31,12 @@ def _run_arguments(flags: Flags) -> tuple[Any, str | None]:
     workdirs = flags["workdir"] or [None]
     if len(workdirs) > 1:
         raise InputError(f"--mode={flags['mode']} takes one --workdir")
-    return natded.load_config(flags["config"], flags["overrides"]), workdirs[0]
+    config = natded.load_config(flags["config"], flags["overrides"])
+    if any(flags[name] is not None for name in _HOSTS):
+        if missing := [name for name in _HOSTS if flags[name] is None]:
+            raise InputError(f"a run on several hosts also needs --{missing[0]}")
+        hosts.join(*(flags[name] for name in _HOSTS))
+    return config, workdirs[0]
 
 
 def _generate(flags: Flags) -> int:
@@ -41,17 +49,19 @@ def _train(flags: Flags) -> int:
     config, root = _run_arguments(flags)
     getattr(natded, flags["mode"])(config, root)
 
-    from natded.analysis.study1 import comparison  # noqa: PLC0415
-    from natded.api.reports import stored_results  # noqa: PLC0415
-    from natded.workdir import Workdir  # noqa: PLC0415
+    from natded.cli.tables import print_run  # noqa: PLC0415
 
-    summary, metrics = stored_results(Workdir.of(config.name, root))
-    title = f"Greedy, Wilson 95%, track: {summary['track']}"
-    _print_table([(title, summary["name"], "Study 1"), *comparison(summary, metrics)])
-    for control, test in summary.get("paired", {}).items():
-        counts = f"{test['wins']} wins and {test['losses']} losses in {test['n']}"
-        print(f"Transfer against the {control} control: {counts}, p = {test['p']:.2g}")
+    print_run(config.name, root)
     return 0
+
+
+def _sweep(flags: Flags) -> int:
+    summary = natded.sweep(*_run_arguments(flags))
+
+    from natded.cli.tables import print_sweep  # noqa: PLC0415
+
+    print_sweep(summary)
+    return int(bool(summary["failed"]))
 
 
 def _temperature(flags: Flags) -> float | None:
@@ -75,17 +85,9 @@ def _evaluate(flags: Flags) -> int:
     if flags["out"]:
         write_json(flags["out"], result)
     if flags["out"] != "-":
-        from natded.analysis.study1 import percent  # noqa: PLC0415
+        from natded.cli.tables import print_evaluation  # noqa: PLC0415
 
-        how = f"{result['k']} at temperature {result['temperature']:g}"
-        bins = [*result["by_length"].items(), ("all", result)]
-        rows = [(length, f"{m['solved']} of {m['n']}", percent(m)) for length, m in bins]
-        print(f"Attempts per theorem: {how if result['temperature'] else 'one, greedy'}")
-        _print_table([("Lines", "Solved", "Rate (Wilson 95%)"), *rows])
-        if result["k"] > 1:
-            print(f"Solved by one attempt each, on average: {result['solved_per_attempt']:.1f}")
-        for title, field in (("Errors", "errors"), ("Proofs by pruned length", "written_lengths")):
-            print(f"{title}: {', '.join(f'{k}: {n}' for k, n in result[field].items()) or 'none'}")
+        print_evaluation(result)
     return 0
 
 
@@ -126,6 +128,17 @@ def _solve(flags: Flags) -> int:
     return int(not all(answer.get("proof") for answer in answers))
 
 
+def _shortest(flags: Flags) -> int:
+    if bool(flags["theorem"]) == bool(flags["in"]):
+        raise InputError("--mode=shortest needs either --theorem or --in")
+    options = {} if flags["seconds"] is None else {"seconds": flags["seconds"]}
+    answers = list(natded.shortest(flags["in"] or [flags["theorem"]], **options))
+    write_records(flags["out"] or "-", answers)
+    closed = sum(bool(answer["proof"]) and answer["lower"] == answer["upper"] for answer in answers)
+    say(f"{closed} of {len(answers)} closed. {SPACE}")
+    return 0
+
+
 def _report(flags: Flags) -> int:
     roots = [
         root
@@ -136,31 +149,24 @@ def _report(flags: Flags) -> int:
     return 0
 
 
-def _print_table(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
-
-
 _SAMPLING = ("out", "greedy", "temperature", "seed")
+_RUN = ("workdir", *_HOSTS)
 MODES = {
     "train": Mode(
         _train,
         ("config",),
-        ("workdir",),
+        _RUN,
         "Generates, pretrains, evaluates and reports. Resumes what the workdir holds.",
         "--config=nope --config.seed=1 --workdir=runs/nope1",
     ),
     "expert_iter": Mode(
         _train,
         ("config",),
-        ("workdir",),
-        "Expert iteration beside its controls. Pretrains first if need be.",
+        _RUN,
+        "Expert iteration or GRPO beside its controls. Pretrains first if need be.",
         "--config=nope:smoke",
     ),
-    "generate": Mode(
-        _generate, ("config",), ("workdir",), "Writes the data only.", "--config=nope"
-    ),
+    "generate": Mode(_generate, ("config",), _RUN, "Writes the data only.", "--config=nope"),
     "prove": Mode(
         _prove,
         ("ckpt", "in"),
@@ -188,6 +194,20 @@ MODES = {
         ("theorem", "in", "out", "ckpt", "seconds"),
         "A checked proof or a countermodel. Exits with 1 unless all are proved.",
         '--theorem="p -> q, ~q |- ~p"',
+    ),
+    "shortest": Mode(
+        _shortest,
+        (),
+        ("theorem", "in", "out", "seconds"),
+        "The shortest proof, or bounds on its length if time runs out.",
+        "--in=theorems.jsonl --out=shortest.jsonl --seconds=10",
+    ),
+    "sweep": Mode(
+        _sweep,
+        ("config",),
+        ("workdir",),
+        "Runs a grid of settings and seeds, and resumes. Exits with 1 if a run failed.",
+        '--config=nope:smoke --config.sweep.grid="model.positions=nope,rope"',
     ),
     "report": Mode(
         _report,

@@ -10,11 +10,16 @@ from natded.logic.proof import Proof
 from natded.logic.sequent import Sequent
 
 PAD, END = 0, 1
+# A token as text, and the number from 1 of the proof line that it belongs to, if any.
+Word = tuple[str, int | None]
 _ATOMS = (*"PQRSTUWXYZ", *(f"P{i}" for i in range(1, 17)))
 
 
 class Format(Protocol):
-    """A proof as one sequence of tokens, closed by `END`."""
+    """A proof as one sequence of tokens, closed by `END`.
+
+    A module here that defines `make_format(settings)` is a value of `model.format`.
+    """
 
     vocabulary_size: int
 
@@ -26,6 +31,12 @@ class Format(Protocol):
 
     def decode(self, sequent: Sequent, tokens: Sequence[int]) -> str:
         """The public text of an attempt. Raises ProofError if it has none."""
+
+    def spell(self, sequent: Sequent, token: int) -> str:
+        """A token as text."""
+
+    def lines(self, sequent: Sequent, tokens: Sequence[int]) -> list[int | None]:
+        """For each token of an attempt, the number of the line that it helps to write."""
 
 
 class Vocabulary:
@@ -55,6 +66,10 @@ class Vocabulary:
         *premises, conclusion = formulas
         listed = [token for premise in premises for token in (self.ids[","], *premise)][1:]
         return [self.ids["THM"], *listed, self.ids["SEQ"], *conclusion, self.ids["PRF"]]
+
+    def spell(self, sequent: Sequent, token: int) -> str:
+        word = self.words[token]
+        return self.atom_names(sequent).get(word, word)
 
     def read(self, tokens: Iterable[int]) -> Iterator[str]:
         return map(self.words.__getitem__, tokens)

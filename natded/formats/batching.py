@@ -1,12 +1,14 @@
 """Examples as padded arrays, in few shapes and with little padding."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import numpy.typing as npt
 
 Tokens = npt.NDArray[np.int32]
+# A named tuple of arrays that are equally long, such as an `Example`.
+Columns = TypeVar("Columns", bound=tuple[Any, ...])
 
 
 class Example(NamedTuple):
@@ -16,33 +18,41 @@ class Example(NamedTuple):
     answers: Tokens
 
 
-def bucket(length: int, step: int = 8) -> int:
-    """Rounds up to a multiple of `step`, and to one of four sizes per doubling."""
-    step = max(step, 1 << max(length.bit_length() - 3, 0))
-    return -(-length // step) * step
+class Shapes(NamedTuple):
+    """Batches of about `tokens` tokens for each of some `devices`, in `coarse` lengths or fine."""
+
+    tokens: int
+    devices: int = 1
+    coarse: bool = False
+
+    def length(self, needed: int, step: int = 8) -> int:
+        """Rounds up to a multiple of `step`, and to one of two or four sizes per doubling."""
+        step = max(step, 32 * self.coarse, 1 << max(needed.bit_length() - 3 + self.coarse, 0))
+        return -(-needed // step) * step
+
+    def rows(self, length: int) -> int:
+        return max(self.tokens // length, 1) * self.devices
 
 
-def pad(rows: Sequence[Tokens], count: int, length: int) -> Tokens:
+def pad(rows: Sequence[npt.NDArray[Any]], count: int, length: int) -> npt.NDArray[Any]:
     """Stacks `rows` at the start of a zero array of `count` by `length`."""
-    padded = np.zeros((count, length, *rows[0].shape[1:]), np.int32)
+    padded = np.zeros((count, length, *rows[0].shape[1:]), rows[0].dtype)
     for at, row in enumerate(rows):
         padded[at, : len(row)] = row
     return padded
 
 
-def by_length(lengths: Sequence[int], tokens: int) -> Iterator[tuple[list[int], int, int]]:
-    """Groups indices, longest first, into (indices, rows, length) of about `tokens` each."""
-    order = sorted(range(len(lengths)), key=lambda at: -lengths[at])
+def micro_batches(
+    examples: Sequence[Columns], shapes: Shapes
+) -> Iterator[tuple[list[int], Columns]]:
+    """All of `examples`, longest first, stacked by length. Each batch comes with its indices."""
+    lengths = [len(example[0]) for example in examples]
+    order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
     start = 0
     while start < len(order):
-        length = bucket(lengths[order[start]])
-        rows = max(tokens // length, 1)
-        yield order[start : start + rows], rows, length
+        length = shapes.length(lengths[order[start]])
+        rows = shapes.rows(length)
+        indices = order[start : start + rows]
+        columns = zip(*[examples[at] for at in indices], strict=True)
+        yield indices, type(examples[0])(*(pad(column, rows, length) for column in columns))
         start += rows
-
-
-def micro_batches(examples: Sequence[Example], tokens: int) -> Iterator[Example]:
-    """All of `examples`, stacked by length into batches of about `tokens` tokens."""
-    for indices, rows, length in by_length([len(example.tokens) for example in examples], tokens):
-        columns = zip(*(examples[at] for at in indices), strict=True)
-        yield Example(*(pad(column, rows, length) for column in columns))

@@ -1,6 +1,7 @@
 """The compact format: lines with no numbers, no premises and no citations."""
 
 import collections
+import contextlib
 from collections.abc import Sequence
 
 from natded.errors import InputError
@@ -20,6 +21,7 @@ from natded.logic.formula import (
 from natded.logic.proof import Line, Proof, ProofError, proof_text
 from natded.logic.rules import ASSUMPTION, PREMISE, RULES
 from natded.logic.sequent import Sequent
+from natded.settings import ModelSettings
 
 _WORDS = {name: "REIT" if name == "R" else name for name in (ASSUMPTION, *RULES)}
 _RULE_OF = {word: name for name, word in _WORDS.items()}
@@ -41,17 +43,17 @@ class CompactFormat:
 
     def encode_prompt(self, sequent: Sequent) -> list[int]:
         symbols = self.vocabulary.formula_ids(sequent)
-        return self.vocabulary.prompt([look_up(symbols, self._spell(f)) for f in sequent.formulas])
+        return self.vocabulary.prompt([look_up(symbols, self._words(f)) for f in sequent.formulas])
 
     def encode_proof(self, sequent: Sequent, proof: Proof) -> list[int]:
         ids, symbols = self.vocabulary.ids, self.vocabulary.formula_ids(sequent)
         colon, semicolon = ([], []) if self.prefix else ([ids[":"]], [ids[";"]])
         tokens = []
         for depth, formula, rule, cites in proof[len(sequent.premises) :]:
-            tokens += [ids["|"]] * depth + look_up(symbols, self._spell(formula))
+            tokens += [ids["|"]] * depth + look_up(symbols, self._words(formula))
             tokens += [*colon, ids[_WORDS[rule]]]
             if rule in _NAMED:
-                tokens += look_up(symbols, self._spell(proof[cites[_NAMED[rule]]].formula))
+                tokens += look_up(symbols, self._words(proof[cites[_NAMED[rule]]].formula))
             tokens += semicolon
         return [*tokens, END]
 
@@ -65,13 +67,29 @@ class CompactFormat:
             raise ProofError("syntax", f"line N{len(writer.lines) + 1}: {error}") from None
         return proof_text(tuple(writer.lines))
 
-    def _spell(self, formula: Formula) -> list[str]:
+    def spell(self, sequent: Sequent, token: int) -> str:
+        return self.vocabulary.spell(sequent, token)
+
+    def lines(self, sequent: Sequent, tokens: Sequence[int]) -> list[int | None]:
+        reader, number = _Reader(self, sequent, tokens), len(sequent.premises)
+        numbers: list[int | None] = []
+        with contextlib.suppress(InputError):
+            while reader.line():
+                number += 1
+                numbers += [number] * (len(tokens) - len(reader.words) - len(numbers))
+        return numbers + [None] * (len(tokens) - len(numbers))
+
+    def _words(self, formula: Formula) -> list[str]:
         if not (self.prefix and formula.op):
             return formula.split()
         words = [formula.op]
         for part in formula.parts:
-            words += self._spell(part)
+            words += self._words(part)
         return words
+
+
+def make_format(settings: ModelSettings) -> CompactFormat:
+    return CompactFormat(settings.atoms, prefix=settings.prefix)
 
 
 class _Reader:

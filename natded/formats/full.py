@@ -1,11 +1,13 @@
 """The full format: the public text, with line numbers and citations."""
 
+import itertools
 from collections.abc import Sequence
 
 from natded.formats.base import END, Vocabulary, look_up
 from natded.logic.proof import Proof
 from natded.logic.rules import RULE_NAMES
 from natded.logic.sequent import Sequent
+from natded.settings import ModelSettings
 
 MAX_LINES = 64
 
@@ -35,3 +37,15 @@ class FullFormat:
         # After a colon, R is the rule and not the atom.
         pairs = zip(["", *words], words, strict=False)
         return " ".join(word if before == ":" else names.get(word, word) for before, word in pairs)
+
+    def spell(self, sequent: Sequent, token: int) -> str:
+        return self.vocabulary.spell(sequent, token)
+
+    def lines(self, sequent: Sequent, tokens: Sequence[int]) -> list[int | None]:
+        ends = (word == ";" for word in self.vocabulary.read(tokens))
+        numbers = zip(tokens, itertools.accumulate(ends, initial=1), strict=False)
+        return [number if token > END else None for token, number in numbers]
+
+
+def make_format(settings: ModelSettings) -> FullFormat:
+    return FullFormat(settings.atoms)

@@ -15,6 +15,7 @@ Decoding replays the action tokens and ignores the rest. Modus tollens is:
 is open until its `HAVE`. `AGAIN` restates a goal that is still to be met.
 """
 
+import contextlib
 from collections.abc import Iterator, Sequence
 
 from natded.errors import LimitError
@@ -29,6 +30,7 @@ from natded.logic.tactics import Step, steps_of
 # Reductio assumes a negation that may have no name. DENY and REFUTE then stand
 # for ASSUME and NEGE, with the name of what is negated.
 PREMISE, HAVE, ASSUME, DENY, GOAL, AGAIN, DONE, SHUT, REFUTE = range(2, 11)
+_NOTES = "? ? PREMISE HAVE ASSUME DENY GOAL AGAIN DONE SHUT REFUTE".split()  # noqa: SIM905
 FIRST_ACTION = REFUTE + 1
 WRITTEN_KINDS = FIRST_ACTION + len(ACTIONS)
 KINDS = WRITTEN_KINDS + len(SHAPES)
@@ -72,9 +74,36 @@ class GoalFirstFormat:
             raise ProofError("conclusion", f"the attempt ends with the goal {machine.goal} open")
         return proof_text(machine.proof)
 
-    def replay(self, sequent: Sequent, tokens: Sequence[int]) -> Machine:
-        """The machine after the actions among `tokens`. Raises ProofError at an illegal one."""
+    def spell(self, sequent: Sequent, token: int) -> str:
+        if token <= END:
+            return "END" if token else "<pad>"
+        if token >= FIRST_DEFINITION:
+            named = zip(self.encode_prompt(sequent), named_formulas(sequent), strict=False)
+            # All atoms are defined by one token, since they have no names.
+            return next(f if f.op or f == FALSUM else "atom" for at, f in named if at == token)
+        name, kind = divmod(token, WRITTEN_KINDS)
+        formula = (*named_formulas(sequent)[name : name + 1], "?")[0]
+        return f"{(*_NOTES, *ACTIONS)[kind]} {formula}"
+
+    def lines(self, sequent: Sequent, tokens: Sequence[int]) -> list[int | None]:
+        """A note that states a line belongs to it, and so do the tokens that lead up to that."""
         formulas, machine = named_formulas(sequent), Machine(sequent)
+        with contextlib.suppress(ProofError):
+            self.replay(sequent, tokens, machine)
+        unstated = enumerate(machine.proof[len(sequent.premises) :], len(sequent.premises) + 1)
+        numbers: list[int | None] = []
+        for at, (name, kind) in enumerate((divmod(t, WRITTEN_KINDS) for t in tokens), 1):
+            if kind in (HAVE, ASSUME, DENY) and name < len(formulas):
+                stated = compound(NOT, formulas[name]) if kind == DENY else formulas[name]
+                fits = (n for n, line in unstated if line.formula == stated and line.rule != "R")
+                numbers += [next(fits, None)] * (at - len(numbers))
+        return numbers + [None] * (len(tokens) - len(numbers))
+
+    def replay(
+        self, sequent: Sequent, tokens: Sequence[int], machine: Machine | None = None
+    ) -> Machine:
+        """The machine after the actions among `tokens`. Raises ProofError at an illegal one."""
+        formulas, machine = named_formulas(sequent), machine or Machine(sequent)
         for name, kind in (divmod(token, WRITTEN_KINDS) for token in tokens):
             if machine.finished or kind < REFUTE:
                 continue

@@ -4,20 +4,20 @@ A token says only its connective, whether it is in scope and whether it is the
 goal, and points at its parts. So atoms have no names.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from natded.formats.batching import Example, Tokens
-from natded.logic.formula import ARITY, FALSUM, Formula, subformulas
+from natded.logic.formula import ARITY, FALSUM, Formula
 from natded.logic.machine import ACTIONS, Action, Machine
-from natded.logic.proof import Proof
 from natded.logic.sequent import Sequent
-from natded.logic.tactics import actions_of, steps_of
 
 SHAPES = ("", FALSUM, *ARITY)
 VOCABULARY_SIZE = 1 + 4 * len(SHAPES)
+
+_SHAPES = {op: at for at, op in enumerate(SHAPES)}
 
 
 class State(NamedTuple):
@@ -31,30 +31,45 @@ class State(NamedTuple):
         token, rule = divmod(choice, len(ACTIONS))
         return Action(ACTIONS[rule], self.formulas[token])
 
+    def choice(self, action: Action) -> int:
+        return self.formulas.index(action.formula) * len(ACTIONS) + ACTIONS.index(action.rule)
+
+    def example(self, action: Action) -> Example:
+        """The answer, which is the action's number from 1, stands at the token acted on."""
+        answers = np.zeros(len(self.tokens), np.int32)
+        token, rule = divmod(self.choice(action), len(ACTIONS))
+        answers[token] = 1 + rule
+        return Example(self.tokens, answers)
+
 
 def shape(formula: Formula) -> int:
     """The index in `SHAPES` of an atom, falsum or a connective."""
-    return SHAPES.index(formula if formula == FALSUM else formula.op)
+    return _SHAPES[formula.op] if formula.op else int(formula == FALSUM)
 
 
 def encode_state(scope: Collection[Formula], goal: Formula) -> State:
-    formulas = subformulas([goal, *sorted(scope)])
-    place = {formula: at for at, formula in enumerate(formulas, 1)}
-    rows = []
-    for formula in formulas:
-        parts = [place[part] for part in formula.parts]
+    places: dict[Formula, int] = {}
+    rows: list[int] = []
+
+    def place(formula: Formula) -> int:
+        parts = formula.parts
+        left = (places.get(parts[0]) or place(parts[0])) if parts else 0
+        right = (places.get(parts[1]) or place(parts[1])) if len(parts) == 2 else 0
         token = 1 + 4 * shape(formula) + 2 * (formula in scope) + (formula == goal)
-        rows.append([token, *parts, 0, 0][:3])
-    return State(formulas, np.array(rows, np.int32))
+        rows.extend((token, left, right))
+        places[formula] = len(places) + 1
+        return len(places)
+
+    for formula in (goal, *sorted(scope)):
+        if formula not in places:
+            place(formula)
+    return State(list(places), np.array(rows, np.int32).reshape(-1, 3))
 
 
-def encode_proof(sequent: Sequent, proof: Proof) -> list[Example]:
-    """One example per action. Its answer, the action's number from 1, is at the token acted on."""
-    machine, examples = Machine(sequent), []
-    for action in actions_of(steps_of(proof)):
-        formulas, tokens = encode_state(machine.scope, machine.goal)
-        answers = np.zeros(len(tokens), np.int32)
-        answers[formulas.index(action.formula)] = 1 + ACTIONS.index(action.rule)
-        examples.append(Example(tokens, answers))
-        machine.apply(action)
-    return examples
+def states(sequent: Sequent, actions: Sequence[Action]) -> Iterator[tuple[Machine, State, Action]]:
+    """The machine and its state before each action. The last action may be illegal."""
+    machine = Machine(sequent)
+    for at, action in enumerate(actions):
+        if at:
+            machine.apply(actions[at - 1])
+        yield machine, encode_state(machine.scope, machine.goal), action

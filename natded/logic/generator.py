@@ -5,12 +5,14 @@ data depends on the seed alone, and not on the number of cores.
 """
 
 import collections
+import functools
 import itertools
 import random
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor
 from typing import Any, NamedTuple
 
-from tqdm.auto import tqdm
+from tqdm.auto import trange
 
 from natded import workers
 from natded.logic.checker import check
@@ -19,12 +21,12 @@ from natded.logic.filling import fill
 from natded.logic.formula import size
 from natded.logic.keys import theorem_key
 from natded.logic.leanness import is_lean, vacuous_boxes
+from natded.logic.patterns import PATTERNS
 from natded.logic.proof import Proof, parse_proof, proof_text, sequent_of
 from natded.logic.rules import ASSUMPTION, PREMISE
 from natded.logic.skeleton import draw_skeleton
 from natded.settings import DataSettings
 
-SPLITS = ("train", "heldout", "rl_targets", "transfer")
 VACUOUS_SHARE = 0.15
 RESTATED_SHARE = 0.01
 MAX_SYMBOLS = 56
@@ -32,6 +34,9 @@ MAX_SYMBOLS = 56
 _CHUNK = 1_000
 _DRY_SHARE = 0.125
 _RESTATED = "N1 A : PR ; N2 A : R N1 ; QED"
+
+_Splits = dict[str, list[dict[str, Any]]]
+_parse_skeleton = functools.lru_cache(maxsize=1 << 14)(parse_proof)
 
 
 class _Theorem(NamedTuple):
@@ -43,51 +48,65 @@ class _Theorem(NamedTuple):
     restated: bool
 
 
-def generate(
-    data: DataSettings, seed: int, exclusion: Exclusion
-) -> dict[str, list[dict[str, Any]]]:
-    """The records of each of `SPLITS`. No key occurs twice among them."""
-    splits: dict[str, list[_Theorem]] = {name: [] for name in SPLITS}
-    short, long = range(2, data.cap + 1), range(data.cap + 1, data.longest + 1)
-    seen: set[str] = set()
-    with workers.processes() as pool, tqdm(desc="generate", unit=" proofs", disable=None) as bar:
+def short_splits(
+    pool: Executor, data: DataSettings, seed: int, exclusion: Exclusion, seen: set[str]
+) -> _Splits:
+    """The pretraining proofs and the held-out ones. Their keys are new to `seen`, and join it."""
+    train: list[_Theorem] = []
+    heldout: list[_Theorem] = []
 
-        def take(quota: int, work: Callable[..., list[_Theorem]], jobs: Any) -> list[_Theorem]:
-            chunks = workers.in_order(pool, work, ((data, exclusion, *job) for job in jobs))
-            return _take(chunks, quota, seen, bar.update)
+    def take(quota: int, jobs: Iterable[tuple[Any, ...]]) -> list[_Theorem]:
+        chunks = workers.shared(pool, _fill_short, ((data, exclusion, *job) for job in jobs))
+        return _take(chunks, quota, seen)
 
-        draws = ((data, f"{seed} skeletons {i}") for i in range(data.skeleton_draws // _CHUNK))
-        found = itertools.chain.from_iterable(workers.in_order(pool, _draw_skeletons, draws))
-        skeletons = _Skeletons(found)
-        for lines in short:
-            jobs = skeletons.jobs(f"{seed} short {lines}", lines, data.unused)
-            taken = take(data.per_length, _fill_short, jobs)
-            random.Random(f"{seed} split {lines}").shuffle(taken)
-            heldout = min(data.heldout, len(taken) // 5)
-            splits["heldout"] += taken[:heldout]
-            splits["train"] += taken[heldout:]
-        nested = _Skeletons(s for s in skeletons.counts.elements() if s.depth >= 2)
-        if nested.groups[data.cap]:
-            splits["train"] += take(data.nested, _fill_short, nested.jobs(f"{seed} deep", data.cap))
-        for lines in long:
-            seeds = ((f"{seed} long {lines} {i}", lines) for i in itertools.count())
-            taken = take(data.targets + data.transfer, _fill_long, seeds)
-            random.Random(f"{seed} split {lines}").shuffle(taken)
-            cut = len(taken) * data.transfer // (data.targets + data.transfer)
-            splits["transfer"] += taken[:cut]
-            splits["rl_targets"] += taken[cut:]
+    draws = ((data, f"{seed} skeletons {i}") for i in range(data.skeleton_draws // _CHUNK))
+    skeletons = _Skeletons(itertools.chain(*workers.shared(pool, _draw_skeletons, draws)))
+    for lines in trange(2, data.cap + 1, desc="short proofs", disable=None):
+        taken = take(data.per_length, skeletons.jobs(f"{seed} short {lines}", lines, data.unused))
+        random.Random(f"{seed} split {lines}").shuffle(taken)
+        count = min(data.heldout, len(taken) // 5)
+        heldout += taken[:count]
+        train += taken[count:]
+    nested = _Skeletons(s for s in skeletons.counts.elements() if s.depth >= 2)
+    if nested.groups[data.cap]:
+        train += take(data.nested, nested.jobs(f"{seed} deep", data.cap))
+    return _records(train=train, heldout=heldout)
+
+
+def long_splits(
+    pool: Executor, data: DataSettings, seed: int, exclusion: Exclusion, seen: set[str]
+) -> _Splits:
+    """The targets and the transfer set, by generating length. See `short_splits`."""
+    targets: list[_Theorem] = []
+    transfer: list[_Theorem] = []
+    for lines in trange(data.cap + 1, data.longest + 1, desc="long proofs", disable=None):
+        jobs = ((data, exclusion, f"{seed} long {lines} {i}", lines) for i in itertools.count())
+        taken = _take(workers.shared(pool, _fill_long, jobs), data.targets + data.transfer, seen)
+        random.Random(f"{seed} split {lines}").shuffle(taken)
+        count = len(taken) * data.transfer // (data.targets + data.transfer)
+        transfer += taken[:count]
+        targets += taken[count:]
+    return _records(rl_targets=targets, transfer=transfer)
+
+
+def long_proofs(rng: random.Random, data: DataSettings, lengths: Iterable[int]) -> Iterator[Proof]:
+    """One try at a lean proof of each length."""
+    for lines in lengths:
+        skeleton = draw_skeleton(rng, lines, reductio=data.reductio)
+        if skeleton and len(skeleton) == lines:
+            proof = fill(rng, skeleton, data.atoms, data.compound, 0)
+            if _suits(proof, data):
+                yield proof
+
+
+def _records(**splits: list[_Theorem]) -> _Splits:
     return {
-        name: [
-            {"name": f"{name}_{i}", "prompt": t.prompt, "proof": t.proof, "gen_lines": t.lines}
-            for i, t in enumerate(theorems)
-        ]
+        name: [{"prompt": t.prompt, "proof": t.proof, "gen_lines": t.lines} for t in theorems]
         for name, theorems in splits.items()
     }
 
 
-def _take(
-    chunks: Iterator[list[_Theorem]], quota: int, seen: set[str], count: Callable[[], object]
-) -> list[_Theorem]:
+def _take(chunks: Iterator[list[_Theorem]], quota: int, seen: set[str]) -> list[_Theorem]:
     """Up to `quota` theorems with new keys. Stops early once few of a chunk's are new."""
     taken: list[_Theorem] = []
     boxes = vacuous = restated = 0
@@ -106,7 +125,6 @@ def _take(
             boxes, vacuous, restated = more_boxes, more_vacuous, restated + theorem.restated
             seen.add(theorem.key)
             taken.append(theorem)
-            count()
         if new <= _DRY_SHARE * len(chunk) or len(taken) == before:
             break
     return taken
@@ -156,7 +174,7 @@ def _draw_skeletons(data: DataSettings, seed: str) -> list[_Skeleton]:
         proof = draw_skeleton(rng, lines, reductio=data.reductio)
         if proof and len(proof) <= data.cap and is_lean(proof, regoal=data.reductio):
             features = {line.rule for line in proof} - {PREMISE, ASSUMPTION}
-            if any(line.rule == "DN" and proof[line.cites[0]].rule == "NEGI" for line in proof):
+            if PATTERNS["reductio"](proof):
                 features.add("reductio")
             depth = max(line.depth for line in proof)
             found.append(_Skeleton(proof_text(proof), len(proof), depth, tuple(sorted(features))))
@@ -167,26 +185,24 @@ def _fill_short(
     data: DataSettings, exclusion: Exclusion, seed: str, skeletons: list[tuple[str, int]]
 ) -> list[_Theorem]:
     rng = random.Random(seed)
-    filled = (fill(rng, parse_proof(s), data.atoms, data.compound, n) for s, n in skeletons)
-    return _theorems(filled, data, exclusion)
+    filled = (fill(rng, _parse_skeleton(s), data.atoms, data.compound, n) for s, n in skeletons)
+    return _theorems((proof for proof in filled if _suits(proof, data)), exclusion)
 
 
 def _fill_long(data: DataSettings, exclusion: Exclusion, seed: str, lines: int) -> list[_Theorem]:
-    rng = random.Random(seed)
-    drawn = (draw_skeleton(rng, lines, reductio=data.reductio) for _ in range(_CHUNK))
-    exact = (skeleton for skeleton in drawn if skeleton and len(skeleton) == lines)
-    return _theorems((fill(rng, s, data.atoms, data.compound, 0) for s in exact), data, exclusion)
+    return _theorems(long_proofs(random.Random(seed), data, [lines] * _CHUNK), exclusion)
 
 
-def _theorems(proofs: Iterable[Proof], data: DataSettings, exclusion: Exclusion) -> list[_Theorem]:
+def _suits(proof: Proof, data: DataSettings) -> bool:
+    small = sum(map(size, sequent_of(proof).formulas)) <= MAX_SYMBOLS
+    return small and is_lean(proof, regoal=data.reductio)
+
+
+def _theorems(proofs: Iterable[Proof], exclusion: Exclusion) -> list[_Theorem]:
     theorems = []
     for proof in proofs:
         sequent = sequent_of(proof)
-        if (
-            sum(map(size, sequent.formulas)) <= MAX_SYMBOLS
-            and is_lean(proof, regoal=data.reductio)
-            and not exclusion.matches(sequent)
-        ):
+        if not exclusion.matches(sequent):
             check(sequent, proof)
             texts = theorem_key(sequent), sequent.prompt, proof_text(proof)
             restated = sequent.conclusion in sequent.premises

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from natded.logic.formula import FALSUM, NOT, Formula, compound, match, substitute
@@ -173,3 +174,10 @@ class Machine:
     def _write(self, formula: Formula, rule: str, cites: tuple[int, ...] = ()) -> None:
         self.scope.setdefault(formula, len(self._lines))
         self._lines.append(Line(len(self._boxes), formula, rule, cites))
+
+
+def played(sequent: Sequent, actions: Iterable[Action]) -> Machine:
+    machine = Machine(sequent)
+    for action in actions:
+        machine.apply(action)
+    return machine

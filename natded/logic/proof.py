@@ -87,3 +87,10 @@ def select_lines(proof: Proof, order: Iterable[int]) -> Proof:
         Line(depth, formula, rule, tuple([moved[cite] for cite in cites]))
         for depth, formula, rule, cites in map(proof.__getitem__, moved)
     )
+
+
+def source_line(proof: Proof, index: int) -> int:
+    """The line that a line reiterates, or else the line itself."""
+    while proof[index].rule == "R":
+        (index,) = proof[index].cites
+    return index

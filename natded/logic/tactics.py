@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from natded.errors import LimitError
 from natded.logic.formula import Formula
-from natded.logic.machine import ON_LINE, REDUCTIO, Action, Machine, Plan, plan
-from natded.logic.proof import Proof, sequent_of
+from natded.logic.machine import ON_LINE, REDUCTIO, Action, Plan, plan, played
+from natded.logic.proof import Proof, sequent_of, source_line
 from natded.logic.rules import RULES
 
 
@@ -27,10 +27,7 @@ def steps_of(proof: Proof) -> list[Step]:
     """
     sequent = sequent_of(proof)
     steps = _prove(proof, len(proof) - 1, set(sequent.premises))
-    machine = Machine(sequent)
-    for action in actions_of(steps):
-        machine.apply(action)
-    if len(machine.proof) > len(proof):
+    if len(played(sequent, actions_of(steps)).proof) > len(proof):
         raise LimitError("the machine cannot write this proof in as few lines")
     return steps
 
@@ -44,7 +41,7 @@ def actions_of(steps: Sequence[Step]) -> Iterator[Action]:
 
 def _prove(proof: Proof, index: int, scope: set[Formula]) -> list[Step]:
     """The steps for the goal at `index`. Adds to `scope` what the machine would."""
-    index = _source(proof, index)
+    index = source_line(proof, index)
     goal, steps = proof[index].formula, []
     while goal not in scope:
         ready = _ready(proof, index, scope) or _preparations(proof, index, scope)
@@ -87,7 +84,7 @@ def _preparations(proof: Proof, index: int, scope: set[Formula]) -> list[int]:
 def _eliminations(proof: Proof, index: int, scope: set[Formula]) -> list[int] | None:
     """The chain of lines from one in scope down to `index`, if eliminations make one."""
     chain: list[int] = []
-    while proof[index := _source(proof, index)].formula not in scope:
+    while proof[index := source_line(proof, index)].formula not in scope:
         rule, cites = _reading(proof, index, scope)
         if rule not in ON_LINE or rule == "ORE":
             return None
@@ -120,9 +117,3 @@ def _reading(proof: Proof, index: int, scope: set[Formula]) -> tuple[str, tuple[
     if rule == "DN" and proof[cites[0]].rule == "NEGI" and proof[cites[0]].formula not in scope:
         return REDUCTIO, proof[cites[0]].cites
     return rule, cites
-
-
-def _source(proof: Proof, index: int) -> int:
-    while proof[index].rule == "R":
-        (index,) = proof[index].cites
-    return index

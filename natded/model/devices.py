@@ -2,7 +2,8 @@
 
 On a CPU, XLA gains little from splitting one small computation, and much from
 running several at once, each small enough to stay in cache. So work goes to
-one thread per core, in small pieces. An accelerator gets one large piece.
+one thread per core, in small pieces. An accelerator gets large pieces in few
+shapes, since it is slow to compile, and several devices split each piece's rows.
 """
 
 import functools
@@ -10,22 +11,69 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.experimental.multihost_utils import process_allgather
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from natded import hosts
+from natded.formats.batching import Shapes
 from natded.workers import cores
 
 _Item = TypeVar("_Item")
+_AMPERE = 8.0
 
 
 def on_cpu() -> bool:
     return jax.default_backend() == "cpu"
 
 
-def micro_tokens() -> int:
-    """How many tokens to put through the model at once."""
-    return 512 if on_cpu() else 16_384
+def is_one_cpu() -> bool:
+    return on_cpu() and jax.local_device_count() == 1
+
+
+def shapes(tokens: int = 0) -> Shapes:
+    """The batches to put through a model, by default of the size that suits the device."""
+    tokens = tokens or (512 if on_cpu() else 16_384)
+    return Shapes(tokens, jax.local_device_count(), coarse=not on_cpu())
+
+
+def number_type(precision: str) -> Any:
+    """The type of matrix products. Cards before Ampere, such as the T4, have no fast bfloat16."""
+    if precision == "auto":
+        return jnp.bfloat16 if _is_ampere() else jnp.float32
+    return jnp.dtype(precision).type
+
+
+def fuses_attention(precision: str, head_width: int) -> bool:
+    """Whether cuDNN's attention can run."""
+    suits = head_width % 8 == 0 and head_width <= 128
+    return suits and _is_ampere() and number_type(precision) == jnp.bfloat16
+
+
+def _is_ampere() -> bool:
+    device = jax.local_devices()[0]
+    return "cuda" in str(device) and float(device.compute_capability) >= _AMPERE
+
+
+def shard(batch: _Item) -> _Item:
+    """Splits the rows of each array among this host's devices."""
+    if jax.local_device_count() == 1:
+        return batch
+    rows = NamedSharding(Mesh(np.array(jax.local_devices()), "rows"), PartitionSpec("rows"))
+    return jax.device_put(batch, rows)  # type: ignore[no-any-return]
+
+
+def sum_over_hosts(tree: _Item) -> _Item:
+    if hosts.place()[1] == 1:
+        return tree
+    leaves, structure = jax.tree.flatten(jax.device_get(tree))
+    total = process_allgather(np.concatenate(leaves, axis=None, dtype=np.float32)).sum(axis=0)
+    parts = np.split(total, np.cumsum([np.size(leaf) for leaf in leaves])[:-1])
+    return jax.tree.unflatten(structure, map(np.reshape, parts, map(np.shape, leaves)))  # type: ignore[no-any-return]
 
 
 @functools.cache
@@ -40,15 +88,15 @@ def lanes(work: Callable[[list[_Item]], None], items: list[_Item]) -> None:
 
 
 def _lane_count() -> int:
-    return min(cores(), 8) if on_cpu() else 2
+    # Collectives from several threads could meet in different orders on different devices.
+    return min(cores(), 8) if is_one_cpu() else 1
 
 
 def hardware() -> str:
-    return (
-        f"{cores()} CPU core{'s' * (cores() > 1)}"
-        if on_cpu()
-        else str(jax.devices()[0].device_kind)
-    )
+    count = cores() if on_cpu() else jax.local_device_count()
+    one = f"CPU core{'s' * (count > 1)}" if on_cpu() else jax.local_devices()[0].device_kind
+    others = hosts.place()[1]
+    return f"{others} hosts with " * (others > 1) + f"{count} {one}"
 
 
 def cache_compilations() -> None:

@@ -10,10 +10,11 @@ from natded.errors import LimitError
 from natded.formats.batching import Example, Tokens
 from natded.formats.goal_first import FIRST_DEFINITION, MAX_NAMES, GoalFirstFormat, named_formulas
 from natded.logic.dead_ends import DeadEnds
-from natded.logic.proof import Proof, ProofError
+from natded.logic.proof import ProofError
 from natded.logic.sequent import Sequent
 from natded.model.goal_first_decoder import TRAINING_NAMES, GoalFirstDecoder
 from natded.model.one_pass import OnePassPolicy
+from natded.model.policy import Trace
 from natded.model.sampler import Sampler
 from natded.settings import ModelSettings
 
@@ -24,23 +25,25 @@ class GoalFirstPolicy(OnePassPolicy):
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings, GoalFirstFormat())
         self._samplers = {TRAINING_NAMES: self.sampler} | {
-            names: Sampler(functools.partial(self.apply, names=names)) for names in (64, MAX_NAMES)
+            names: Sampler(functools.partial(self.apply, names=names), settings.width)
+            for names in (64, MAX_NAMES)
         }
 
     def network(self, rngs: nnx.Rngs) -> nnx.Module:
         return GoalFirstDecoder(self.settings, rngs)
 
-    def examples(self, sequent: Sequent, proof: Proof) -> list[Example]:
+    def encode(self, sequent: Sequent, trace: Trace) -> list[Example]:
         if len(named_formulas(sequent)) > TRAINING_NAMES:
             raise LimitError(f"training takes {TRAINING_NAMES} subformulas")
-        return super().examples(sequent, proof)
+        return super().encode(sequent, trace)
 
-    def _is_lost(self, sequent: Sequent, written: Sequence[int]) -> bool:
+    def _is_lost(self, sequent: Sequent, written: Sequence[int], hasty: bool) -> bool:
         try:
             machine = GoalFirstFormat().replay(sequent, written)
         except ProofError:
             return True
-        return not machine.finished and (machine.is_looping or DeadEnds(sequent).reached(machine))
+        circles = hasty and machine.is_looping
+        return not machine.finished and (circles or DeadEnds(sequent).reached(machine))
 
     def _sampler(self, prompt: Tokens) -> Sampler:
         defined = np.count_nonzero(prompt >= FIRST_DEFINITION)

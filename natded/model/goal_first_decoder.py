@@ -14,8 +14,9 @@ from flax import nnx
 
 from natded.formats import goal_first as layout
 from natded.formats.stepwise import SHAPES
-from natded.model.blocks import HIDDEN, Block, embedding, linear
-from natded.model.decoder import Cache, run_blocks, window
+from natded.model import blocks
+from natded.model.blocks import HIDDEN, Cache, Probe, embedding, linear, unprobed
+from natded.model.decoder import window
 from natded.model.relations import PART_RELATIONS, RelationBias, part_relations
 from natded.settings import ModelSettings
 
@@ -43,7 +44,7 @@ class GoalFirstDecoder(nnx.Module):
     def __init__(self, settings: ModelSettings, rngs: nnx.Rngs) -> None:
         layers, heads, width = range(settings.layers), settings.heads, settings.width
         self.embed = embedding(layout.KINDS * len(SHAPES), width, rngs)
-        self.blocks = nnx.List([Block(settings, rngs) for _ in layers])
+        self.blocks = blocks.block_stack(settings, rngs)
         self.biases = nnx.List([RelationBias(heads, _RELATIONS, at * heads) for at in layers])
         self.norm = nnx.RMSNorm(width, rngs=rngs)
         self.pointer = _NamePointer(width, heads, rngs)
@@ -53,7 +54,10 @@ class GoalFirstDecoder(nnx.Module):
         tokens_BxT: jax.Array,
         at: jax.Array | None = None,
         cache: Cache | None = None,
+        *,
         names: int = TRAINING_NAMES,
+        probe: Probe = unprobed,
+        training: bool = False,
     ) -> tuple[jax.Array, Cache]:
         first, here = window(at)
         reading = _read(tokens_BxT, names)
@@ -62,9 +66,9 @@ class GoalFirstDecoder(nnx.Module):
         relations_BxRxLxT = jnp.stack([*relations, *nesting], axis=1).astype(jnp.float32)
         hidden = jnp.where(visible_BxLxT, 0, HIDDEN)[:, None]
         shapes_BxL = _by_name(reading.shapes_BxN, here(reading.formulas_BxTx3)[..., 0])
-        x = self.embed(here(reading.kinds_BxT) * len(SHAPES) + shapes_BxL)
+        x = blocks.embed_sum(self.embed, here(reading.kinds_BxT) * len(SHAPES) + shapes_BxL)
         biases = [bias(relations_BxRxLxT) + hidden for bias in self.biases]
-        x, cache = run_blocks(self.blocks, x, biases, first, cache)
+        x, cache = blocks.run_blocks(self.blocks, x, biases, first, cache, probe)
         values_BxHxTxK = cache[-1].values_BxHxTxK
         nesting_BxRxLxT = relations_BxRxLxT[:, PART_RELATIONS:]
         logits = self.pointer(self.norm(x), values_BxHxTxK, visible_BxLxT, nesting_BxRxLxT, reading)
@@ -109,7 +113,10 @@ class _NamePointer(nnx.Module):
         hops_BxNxNx5 = jnp.stack([own, left, right, left.mT, right.mT], axis=-1)
         mentions_BxTxN = jax.nn.one_hot(reading.formulas_BxTx3[..., 0], names)
         messages = jnp.einsum("bclt,btn->bnlc", scores_BxCxLxT, mentions_BxTxN)
-        state = self.context(x_BxLxD)[:, None] + self.shape(reading.shapes_BxN)[:, :, None]
+        state = (
+            self.context(x_BxLxD)[:, None]
+            + blocks.embed_sum(self.shape, reading.shapes_BxN)[:, :, None]
+        )
         state = state.reshape(-1, _POINTER_WIDTH)
         for receive, send in zip(self.receive, self.send, strict=True):
             around = jnp.einsum("bnmr,bmlc->bnlrc", hops_BxNxNx5, messages)

@@ -1,6 +1,7 @@
 """The policy of the strict track: read the theorem, then write one sequence."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -12,9 +13,10 @@ from natded.formats.base import END, PAD, Format
 from natded.formats.batching import Example, Tokens
 from natded.logic.proof import Proof, ProofError
 from natded.logic.sequent import Sequent
+from natded.model.blocks import Probe, unprobed
 from natded.model.decoder import Decoder
-from natded.model.policy import Attempt, Params, Policy, Sampling
-from natded.model.sampler import Sampler
+from natded.model.policy import Attempt, Choice, Params, Policy, Reading, Sampling, Trace, likeliest
+from natded.model.sampler import Sample, Sampler
 from natded.settings import ModelSettings
 
 
@@ -22,20 +24,27 @@ class OnePassPolicy(Policy):
     def __init__(self, settings: ModelSettings, format: Format) -> None:
         super().__init__(settings)
         self.format = format
-        self.sampler = Sampler(self.apply)
+        self.sampler = Sampler(self.apply, settings.width)
 
     def network(self, rngs: nnx.Rngs) -> nnx.Module:
         return Decoder(self.settings, self.format.vocabulary_size, rngs)
 
-    def examples(self, sequent: Sequent, proof: Proof) -> list[Example]:
-        prompt, written = self._prompt(sequent), self.format.encode_proof(sequent, proof)
-        tokens = np.array([*prompt, *written[:-1]], np.int32)
-        return [Example(tokens, np.array([PAD] * (len(prompt) - 1) + written, np.int32))]
+    def trace(self, sequent: Sequent, proof: Proof) -> Trace:
+        return tuple(self.format.encode_proof(sequent, proof))
 
-    def log_probs(self, params: Params, batch: Example) -> jax.Array:
-        log_probs_BxLxV = jax.nn.log_softmax(self.apply(params, batch.tokens)[0])
-        chosen_BxL = jnp.take_along_axis(log_probs_BxLxV, batch.answers[..., None], axis=-1)[..., 0]
-        return jnp.where(batch.answers != PAD, chosen_BxL, 0).sum(axis=1)
+    def written(self, sequent: Sequent, trace: Trace) -> str:
+        return self.format.decode(sequent, trace)
+
+    def encode(self, sequent: Sequent, trace: Trace) -> list[Example]:
+        prompt = self._prompt(sequent)
+        tokens = np.array([*prompt, *trace[:-1]], np.int32)
+        return [Example(tokens, np.array([*[PAD] * (len(prompt) - 1), *trace], np.int32))]
+
+    def log_probs(self, params: Params, batch: Example, temperature_B: Any = 1.0) -> jax.Array:
+        logits_BxLxV = self.apply(params, batch.tokens, training=True)[0]
+        log_probs_BxLxV = jax.nn.log_softmax(logits_BxLxV / jnp.reshape(temperature_B, (-1, 1, 1)))
+        chosen_BxLxV = batch.answers[..., None] == jnp.arange(logits_BxLxV.shape[-1])
+        return jnp.where(batch.answers != PAD, (chosen_BxLxV * log_probs_BxLxV).sum(axis=-1), 0)
 
     def attempts(
         self, params: Params, sequents: Sequence[Sequent], sampling: Sampling
@@ -44,37 +53,53 @@ class OnePassPolicy(Policy):
         prompts: dict[Sampler, dict[int, Tokens]] = {}
         for at, sequent in enumerate(sequents):
             try:
-                prompt = self._prompt(sequent)
+                prompt = np.array(self._prompt(sequent), np.int32)
                 prompts.setdefault(self._sampler(prompt), {})[at] = prompt
             except LimitError as error:
                 attempts[at] = [Attempt("", "limit", str(error))] * sampling.k
 
-        def is_lost(at: int, written: list[int]) -> bool:
-            return sampling.give_up and self._is_lost(sequents[at], written)
+        def is_lost(at: int, written: Trace) -> bool:
+            return sampling.give_up and self._is_lost(sequents[at], written, sampling.hasty)
 
         for sampler, group in prompts.items():
             for at, samples in sampler.sample(params, group, sampling, is_lost).items():
-                decoded = {s: self._decode(sequents[at], s) for s in set(map(tuple, samples))}
-                attempts[at] = [decoded[tuple(sample)] for sample in samples]
+                distinct = {sample.tokens: sample for sample in samples}
+                decoded = {key: self._decode(sequents[at], s) for key, s in distinct.items()}
+                attempts[at] = [decoded[sample.tokens] for sample in samples]
         return attempts
 
-    def _is_lost(self, sequent: Sequent, written: Sequence[int]) -> bool:
+    def read(
+        self, params: Params, sequent: Sequent, trace: Trace, probe: Probe = unprobed
+    ) -> list[Reading]:
+        prompt = self._prompt(sequent)
+        tokens = np.array([*prompt, *trace], np.int32)
+        logits_LxV = self._sampler(tokens).apply(params, tokens[None], probe=probe)[0][0]
+        choices = []
+        for at, token in enumerate(trace, len(prompt) - 1):
+            rivals = likeliest(logits_LxV[at], token)
+            spelt = {self.format.spell(sequent, rival): p for rival, p in rivals.items()}
+            choices.append(Choice(at, self.format.spell(sequent, token), spelt))
+        lines = [None] * len(prompt) + self.format.lines(sequent, trace)
+        words = (self.format.spell(sequent, token) for token in tokens.tolist())
+        return [Reading(list(zip(words, lines, strict=True)), choices)]
+
+    def _is_lost(self, sequent: Sequent, written: Sequence[int], hasty: bool) -> bool:
         """Whether an unfinished attempt is not worth finishing."""
         return False
 
     def _sampler(self, prompt: Tokens) -> Sampler:
         return self.sampler
 
-    def _prompt(self, sequent: Sequent) -> Tokens:
+    def _prompt(self, sequent: Sequent) -> list[int]:
         prompt, most = self.format.encode_prompt(sequent), self.settings.max_prompt
         if len(prompt) > most:
             raise LimitError(f"it has {len(prompt)} tokens, and the model takes {most}")
-        return np.array(prompt, np.int32)
+        return prompt
 
-    def _decode(self, sequent: Sequent, tokens: Sequence[int]) -> Attempt:
-        if tokens[-1] != END:
-            return Attempt("", "unfinished", f"no end after {len(tokens)} tokens")
+    def _decode(self, sequent: Sequent, sample: Sample) -> Attempt:
+        if sample.tokens[-1] != END:
+            return Attempt("", "unfinished", f"no end after {len(sample.tokens)} tokens", *sample)
         try:
-            return Attempt(self.format.decode(sequent, tokens))
+            return Attempt(self.written(sequent, sample.tokens), "", "", *sample)
         except ProofError as error:
-            return Attempt("", error.kind, str(error))
+            return Attempt("", error.kind, str(error), *sample)

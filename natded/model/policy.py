@@ -6,25 +6,30 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 import numpy.typing as npt
 from flax import nnx
 
-from natded.formats.batching import Example
+from natded.formats.base import Word
+from natded.formats.batching import Example, micro_batches
 from natded.logic.proof import Proof
 from natded.logic.sequent import Sequent
+from natded.model import devices
+from natded.model.blocks import Probe, unprobed
 from natded.settings import ModelSettings
 
 Params = dict[str, Any]
+# What a model chooses in one attempt: tokens, or actions.
+Trace = tuple[Any, ...]
 
 
 class Sampling(NamedTuple):
     """How to attempt theorems.
 
     A temperature of 0 is greedy. With `give_up`, a policy may drop an attempt
-    that is lost or going round in circles, to save time.
-    Without `by_place`, a theorem gets the same attempts wherever it stands.
+    that is lost, and if `hasty` one that is going round in circles. The theorems are
+    numbered from `first` in steps of `stride`, and draw by their numbers. So
+    with a stride of 0, a theorem gets the same attempts wherever it stands.
     """
 
     max_steps: int
@@ -32,58 +37,39 @@ class Sampling(NamedTuple):
     temperature: float = 0.0
     seed: tuple[int, ...] = (0,)
     give_up: bool = False
-    by_place: bool = True
+    hasty: bool = False
+    first: int = 0
+    stride: int = 1
 
     def draws(self, count: int, theorem: int, *place: int) -> npt.NDArray[np.float32]:
         """Uniform numbers that depend on the seed, the theorem's number and `place` alone."""
-        seed = [*self.seed, theorem * self.by_place, *place]
+        seed = [*self.seed, self.first + theorem * self.stride, *place]
         return np.random.default_rng(seed).random(count, np.float32)
 
 
 class Attempt(NamedTuple):
-    """An unchecked proof in the public text, or the kind of failure and why there is none."""
+    """An unchecked proof in the public text, or the kind of failure and why there is none.
+
+    `log_probs` holds the log-probability with which each choice in `trace` was drawn.
+    """
 
     text: str
     kind: str = ""
     reason: str = ""
+    trace: Trace = ()
+    log_probs: tuple[float, ...] = ()
 
 
-class Policy(abc.ABC):
-    """A format and a network. The weights are passed in, so one policy serves many models.
-
-    Attributes:
-      track: The track whose rules the policy keeps.
-      drives_machine: Whether the machine writes its formulas, so that the
-        random-legal control belongs beside its figures.
-    """
-
-    track = "strict"
-    drives_machine = False
-
-    def __init__(self, settings: ModelSettings) -> None:
-        self.settings = settings
+class Learner(abc.ABC):
+    """A network and its loss. The weights are passed in, so one learner serves many models."""
 
     @abc.abstractmethod
     def network(self, rngs: nnx.Rngs) -> nnx.Module:
         """A freshly initialised network."""
 
     @abc.abstractmethod
-    def examples(self, sequent: Sequent, proof: Proof) -> list[Example]:
-        """What to learn from a proof. Raises LimitError if the model cannot take it."""
-
-    @abc.abstractmethod
-    def log_probs(self, params: Params, batch: Example) -> jax.Array:
-        """The log-probability of each row's answers."""
-
-    @abc.abstractmethod
-    def attempts(
-        self, params: Params, sequents: Sequence[Sequent], sampling: Sampling
-    ) -> list[list[Attempt]]:
-        """`sampling.k` attempts at each theorem, made with no checker."""
-
-    def loss(self, params: Params, batch: Example) -> jax.Array:
-        """The cross-entropy, summed over the answers of a batch."""
-        return -self.log_probs(params, batch).sum()
+    def loss(self, params: Params, batch: Any) -> jax.Array:
+        """The loss, summed over the `answers` of a batch."""
 
     def init(self, seed: int) -> Params:
         return nnx.to_pure_dict(nnx.state(self.network(nnx.Rngs(seed))))
@@ -98,6 +84,80 @@ class Policy(abc.ABC):
     @functools.cached_property
     def _abstract(self) -> tuple[Any, Any]:
         return nnx.split(nnx.eval_shape(lambda: self.network(nnx.Rngs(0))))
+
+
+class Policy(Learner):
+    """A format and a network that writes it.
+
+    Attributes:
+      track: The track whose rules the policy keeps.
+      drives_machine: Whether the machine writes its formulas, so that the
+        random-legal control belongs beside its figures.
+    """
+
+    track = "strict"
+    drives_machine = False
+
+    def __init__(self, settings: ModelSettings) -> None:
+        self.settings = settings
+        self._log_probs = jax.jit(self.log_probs)
+
+    @abc.abstractmethod
+    def trace(self, sequent: Sequent, proof: Proof) -> Trace:
+        """The choices that write a proof. Raises LimitError if there are none."""
+
+    @abc.abstractmethod
+    def written(self, sequent: Sequent, trace: Trace) -> str:
+        """The public text that the choices write. Raises ProofError if there is none."""
+
+    @abc.abstractmethod
+    def encode(self, sequent: Sequent, trace: Trace) -> list[Example]:
+        """Examples whose answers are the choices. Raises LimitError past the model's limits."""
+
+    @abc.abstractmethod
+    def log_probs(self, params: Params, batch: Example, temperature_B: Any = 1.0) -> jax.Array:
+        """The log-probability of the answer at each token, and 0 where there is none."""
+
+    @abc.abstractmethod
+    def attempts(
+        self, params: Params, sequents: Sequence[Sequent], sampling: Sampling
+    ) -> list[list[Attempt]]:
+        """`sampling.k` attempts at each theorem, made with no checker."""
+
+    @abc.abstractmethod
+    def read(
+        self, params: Params, sequent: Sequent, trace: Trace, probe: Probe = unprobed
+    ) -> list["Reading"]:
+        """The passes of the network that lie behind `trace`, as one probed batch."""
+
+    def examples(self, sequent: Sequent, proof: Proof) -> list[Example]:
+        return self.encode(sequent, self.trace(sequent, proof))
+
+    def loss(self, params: Params, batch: Example) -> jax.Array:
+        return -self.log_probs(params, batch).sum()
+
+    def score(self, params: Params, examples: Sequence[Example]) -> npt.NDArray[np.float64]:
+        """The log-probability of each example's answers."""
+        scores = np.zeros(len(examples))
+        for indices, batch in micro_batches(examples, devices.shapes()):
+            log_probs = np.asarray(self._log_probs(params, devices.shard(batch)))
+            scores[indices] = log_probs[: len(indices)].sum(axis=1)
+        return scores
+
+
+class Choice(NamedTuple):
+    """A choice made at a token, and the probability of it and of its likeliest rivals."""
+
+    token: int
+    taken: str
+    probabilities: dict[str, float]
+
+
+class Reading(NamedTuple):
+    """One row of a batch: its tokens, and the choices made in it."""
+
+    words: list[Word]
+    choices: list[Choice]
 
 
 class Prover(Protocol):
@@ -123,8 +183,9 @@ class Model(NamedTuple):
         return self.policy.attempts(self.params, sequents, sampling)
 
 
-def pick(logits_BxV: jax.Array, draws_B: jax.Array, temperature: jax.Array) -> jax.Array:
-    """One index per row: the likeliest at temperature 0, and otherwise the one drawn."""
-    below_BxV = jnp.cumsum(jax.nn.softmax(logits_BxV / jnp.maximum(temperature, 1e-6)), axis=-1)
-    drawn_B = jnp.argmax(below_BxV > draws_B[:, None] * below_BxV[:, -1:], axis=-1)
-    return jnp.where(temperature > 0, drawn_B, logits_BxV.argmax(axis=-1))
+def likeliest(logits_V: jax.Array, taken: int) -> dict[int, float]:
+    """The probability of the five likeliest choices and of the one `taken`."""
+    probabilities = np.asarray(jax.nn.softmax(logits_V))
+    return {
+        at: float(probabilities[at]) for at in [*np.argsort(-probabilities)[:5].tolist(), taken]
+    }

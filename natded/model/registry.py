@@ -1,15 +1,14 @@
 """The policy behind each value of `model.format`."""
 
 import functools
+import importlib
 
-from natded.formats.compact import CompactFormat
-from natded.formats.full import FullFormat
 from natded.model.devices import cache_compilations
 from natded.model.goal_first import GoalFirstPolicy
 from natded.model.one_pass import OnePassPolicy
 from natded.model.policy import Policy
 from natded.model.stepwise import StepwisePolicy
-from natded.settings import ModelSettings
+from natded.settings import FORMATS, ModelSettings
 
 
 @functools.lru_cache(maxsize=8)
@@ -20,6 +19,5 @@ def make_policy(settings: ModelSettings) -> Policy:
         return StepwisePolicy(settings)
     if settings.format == "goal-first":
         return GoalFirstPolicy(settings)
-    if settings.format == "full":
-        return OnePassPolicy(settings, FullFormat(settings.atoms))
-    return OnePassPolicy(settings, CompactFormat(settings.atoms, prefix=settings.prefix))
+    module = importlib.import_module(f"natded.formats.{FORMATS[settings.format]}")
+    return OnePassPolicy(settings, module.make_format(settings))

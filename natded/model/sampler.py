@@ -1,12 +1,17 @@
 """Batched sampling with a KV cache.
 
-A prompt is prefilled once, however many samples share it. Samples then move
-through caches of growing length, a fixed number of rows at a time. Finished
-rows drop out between lengths, so batches stay full and few shapes compile.
-A row's padding depends on its own prompt alone, so its batch cannot change it.
+Attempts move through caches of growing length, a fixed number of rows at a
+time. Finished rows drop out between lengths, so batches stay full and few
+shapes compile. A row's padding depends on its own prompt alone, so its batch
+cannot change it.
+
+On a CPU, attempts share one row for as long as their draws pick the same
+tokens, and a row keeps its cache from one length to the next. An accelerator is
+better served by many rows, and by working their caches out again at each length.
 """
 
 import collections
+import functools
 import itertools
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -14,33 +19,45 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+import numpy.typing as npt
 
 from natded.formats.base import END, PAD
-from natded.formats.batching import Tokens, bucket, pad
-from natded.model.blocks import KeyValues
-from natded.model.decoder import Cache
-from natded.model.devices import lanes, on_cpu
-from natded.model.policy import Params, Sampling, pick
+from natded.formats.batching import Tokens, pad
+from natded.model import devices
+from natded.model.blocks import Cache, KeyValues
+from natded.model.policy import Params, Sampling
 
-_STEP = 16
+_PREFILLED = 8
+
+_Floats = npt.NDArray[np.float32]
+
+
+class Sample(NamedTuple):
+    """The tokens written, and the log-probability with which each was drawn."""
+
+    tokens: tuple[int, ...] = ()
+    log_probs: tuple[float, ...] = ()
 
 
 class _Row(NamedTuple):
-    """A sample so far. `cache` stacks the keys and values of every layer."""
+    """Attempts that agree so far. `cache` stacks the keys and values of every layer."""
 
-    tokens: Tokens
-    cache: jax.Array
-    start: int
     prompt: int
-    attempt: int
+    attempts: npt.NDArray[np.int64]
+    tokens: Tokens
+    cache: jax.Array | None
+    sample: Sample = Sample()
 
 
 class Sampler:
-    def __init__(self, apply: Callable[..., tuple[jax.Array, Cache]]) -> None:
-        """`apply(params, tokens, at, cache)` runs the decoder."""
-        self._apply = apply
-        self._rows = 8 if on_cpu() else 256
-        self._prefill = jax.jit(self._prefill_rows)
+    def __init__(self, apply: Callable[..., tuple[jax.Array, Cache]], width: int) -> None:
+        """`apply(params, tokens, at, cache)` runs a decoder of this `width`."""
+        self.apply = apply
+        self._keeps = devices.is_one_cpu()
+        # A wide model's weights outgrow the CPU's cache, so more rows share each reading of them.
+        rows = (8 if width <= 128 else 32) if devices.on_cpu() else 512
+        self._rows, self._step = rows * jax.local_device_count(), 16 if devices.on_cpu() else 64
+        self._prefill = jax.jit(lambda params, tokens: _unstack(apply(params, tokens)[1]))
         self._extend = jax.jit(self._extend_rows)
 
     def sample(
@@ -48,35 +65,43 @@ class Sampler:
         params: Params,
         prompts: Mapping[int, Tokens],
         sampling: Sampling,
-        is_lost: Callable[[int, list[int]], bool] = lambda prompt, written: False,
-    ) -> dict[int, list[list[int]]]:
-        """For each numbered prompt, the tokens of each attempt, through `END`.
+        is_lost: Callable[[int, tuple[int, ...]], bool] = lambda prompt, written: False,
+    ) -> dict[int, list[Sample]]:
+        """For each numbered prompt, each attempt through `END`, or through a stray `PAD`.
 
         An attempt also stops at `max_steps`, and soon after it `is_lost`.
         """
-        samples: dict[int, list[list[int]]] = {at: [[]] * sampling.k for at in prompts}
-        order = sorted(prompts, key=lambda at: len(prompts[at]))
+        samples = {at: [Sample()] * sampling.k for at in prompts}
 
         def goes_on(row: _Row) -> bool:
-            new = row.tokens[row.start :].tolist()[: sampling.max_steps]
-            samples[row.prompt][row.attempt] = new[: new.index(END) + 1] if END in new else new
-            return not (END in new or len(new) == sampling.max_steps or is_lost(row.prompt, new))
+            written = row.sample.tokens
+            unfinished = written[-1] > END and len(written) < sampling.max_steps
+            if unfinished and not is_lost(row.prompt, written):
+                return True
+            for attempt in row.attempts.tolist():
+                samples[row.prompt][attempt] = row.sample
+            return False
 
         def run(share: list[int]) -> None:
-            self._write(params, self._prefilled(params, prompts, share), sampling, goes_on)
+            self._write(params, self._start(params, prompts, share, sampling), sampling, goes_on)
 
-        lanes(run, order)
+        devices.lanes(run, sorted(prompts, key=lambda at: len(prompts[at])))
         return samples
 
-    def _prefilled(
-        self, params: Params, prompts: Mapping[int, Tokens], order: list[int]
+    def _length(self, needed: int) -> int:
+        return devices.shapes().length(needed, self._step)
+
+    def _start(
+        self, params: Params, prompts: Mapping[int, Tokens], order: list[int], sampling: Sampling
     ) -> Iterator[_Row]:
-        for length, group in itertools.groupby(order, lambda at: bucket(len(prompts[at]), _STEP)):
-            while indices := list(itertools.islice(group, self._rows)):
-                rows = [np.pad(prompts[at], (length - len(prompts[at]), 0)) for at in indices]
-                caches = self._prefill(params, pad(rows, self._rows, length))
-                for at, tokens, cache in zip(indices, rows, caches, strict=False):
-                    yield _Row(tokens, cache, length, at, 0)
+        apart = sampling.temperature and not self._keeps
+        groups = np.arange(sampling.k).reshape(sampling.k if apart else 1, -1)
+        for length, alike in itertools.groupby(order, lambda at: self._length(len(prompts[at]))):
+            while indices := list(itertools.islice(alike, _PREFILLED)):
+                tokens = pad([prompts[at][::-1] for at in indices], _PREFILLED, length)[:, ::-1]
+                caches = self._prefill(params, tokens) if self._keeps else itertools.repeat(None)
+                for at, row, cache in zip(indices, tokens, caches, strict=False):
+                    yield from (_Row(at, attempts, row, cache) for attempts in groups)
 
     def _write(
         self,
@@ -85,67 +110,119 @@ class Sampler:
         sampling: Sampling,
         goes_on: Callable[[_Row], bool],
     ) -> None:
-        """Queues the rows by length, and extends a queue whenever it is full."""
+        """Queues the rows by length, and extends the longest queue that is full."""
         waiting: dict[int, list[_Row]] = collections.defaultdict(list)
 
-        def add(row: _Row) -> None:
-            waiting[len(row.tokens)].append(row)
-            if len(waiting[len(row.tokens)]) == self._rows:
-                advance(len(row.tokens))
+        @functools.lru_cache(maxsize=1_024)
+        def draws(prompt: int, length: int) -> _Floats:
+            count = self._length(length + 1) - length
+            if not sampling.temperature:
+                return np.zeros((sampling.k, count), np.float32)
+            return sampling.draws(sampling.k * count, prompt, length).reshape(sampling.k, count)
 
         def advance(length: int) -> None:
-            for row in filter(goes_on, self._advance(params, waiting.pop(length), sampling)):
-                add(row)
+            batch, waiting[length] = waiting[length][-self._rows :], waiting[length][: -self._rows]
+            drawn = [draws(row.prompt, length)[row.attempts] for row in batch]
+            for row in self._advance(params, batch, drawn, sampling):
+                if len(row.tokens) == length or goes_on(row):
+                    waiting[len(row.tokens)].append(row)
+
+        def drain() -> None:
+            while full := [length for length in waiting if len(waiting[length]) >= self._rows]:
+                advance(max(full))
 
         for row in rows:
-            for attempt in range(sampling.k):
-                add(row._replace(attempt=attempt))
-        while waiting:
-            advance(min(waiting))
+            waiting[len(row.tokens)].append(row)
+            drain()
+        while left := [length for length in waiting if waiting[length]]:
+            advance(min(left))
+            drain()
 
-    def _advance(self, params: Params, rows: list[_Row], sampling: Sampling) -> list[_Row]:
-        length = len(rows[0].tokens)
-        longer = bucket(length + 1, _STEP)
-        draws = np.zeros((self._rows, longer - length), np.float32)
-        if sampling.temperature:
-            for at, row in enumerate(rows):
-                draws[at] = sampling.draws(longer - length, row.prompt, row.attempt, length)
-        tokens, caches = self._extend(
+    def _advance(
+        self, params: Params, rows: list[_Row], draws: list[_Floats], sampling: Sampling
+    ) -> Iterator[_Row]:
+        """Extends each row by its first attempt's draws. Attempts that part from it stay behind."""
+        length, count = len(rows[0].tokens), draws[0].shape[1]
+        caches = [row.cache for row in rows] + [rows[0].cache] * (self._rows - len(rows))
+        *written, caches = self._extend(
             params,
-            pad([row.tokens for row in rows], self._rows, longer),
-            [row.cache for row in rows] + [rows[0].cache] * (self._rows - len(rows)),
-            draws,
+            devices.shard(pad([row.tokens for row in rows], self._rows, length + count)),
+            caches if self._keeps else None,
+            devices.shard(pad([drawn[0] for drawn in draws], self._rows, count)),
             np.float32(sampling.temperature),
         )
-        extended = zip(rows, np.asarray(tokens), caches, strict=False)
-        return [row._replace(tokens=tokens, cache=cache) for row, tokens, cache in extended]
-
-    def _prefill_rows(self, params: Params, tokens_BxT: jax.Array) -> list[jax.Array]:
-        return _unstack(self._apply(params, tokens_BxT)[1])
+        tokens_BxT, picks_Bx3xN = map(np.asarray, written)
+        ended = tokens_BxT[:, length:] <= END
+        steps = np.where(ended.any(axis=1), ended.argmax(axis=1) + 1, count).tolist()
+        for at, (row, drawn) in enumerate(zip(rows, draws, strict=True)):
+            taken = min(steps[at], sampling.max_steps - len(row.sample.tokens))
+            log_probs, low, high = picks_Bx3xN[at, :, :taken]
+            attempts = row.attempts
+            if len(attempts) > 1 and sampling.temperature:
+                forks = _forks(drawn[:, :taken], low, high)
+                for fork in set(forks.tolist()) - {0}:
+                    yield row._replace(attempts=attempts[forks == fork])
+                attempts = attempts[forks == 0]
+            sample = Sample(
+                (*row.sample.tokens, *tokens_BxT[at, length : length + taken].tolist()),
+                (*row.sample.log_probs, *log_probs.tolist()),
+            )
+            yield _Row(row.prompt, attempts, tokens_BxT[at], caches and caches[at], sample)
 
     def _extend_rows(
         self,
         params: Params,
         tokens_BxT: jax.Array,
-        caches: list[jax.Array],
+        caches: list[jax.Array] | None,
         draws_BxN: jax.Array,
         temperature: jax.Array,
-    ) -> tuple[jax.Array, list[jax.Array]]:
+    ) -> tuple[jax.Array, jax.Array, list[jax.Array] | None]:
         """Writes the last N tokens, or stops once every row has ended."""
-        total, count = tokens_BxT.shape[1], draws_BxN.shape[1]
-        cache = _stack(caches, count)
+        (rows, total), count = tokens_BxT.shape, draws_BxN.shape[1]
+        cache = _stack(caches, count) if caches else self.apply(params, tokens_BxT)[1]
 
         def step(state: tuple[Any, ...]) -> tuple[Any, ...]:
-            done, tokens, cache, live_B = state
+            done, live_B, tokens, picks, cache = state
             at = total - count + done
-            logits, cache = self._apply(params, tokens, at - 1, cache)
-            chosen_B = pick(logits[:, 0], draws_BxN[:, done], temperature)
+            logits, cache = self.apply(params, tokens, at - 1, cache)
+            chosen_B, picked = _pick(logits[:, 0], draws_BxN[:, done], temperature)
             tokens = tokens.at[:, at].set(jnp.where(live_B, chosen_B, PAD))
-            return done + 1, tokens, cache, live_B & (chosen_B != END)
+            return (
+                done + 1,
+                live_B & (chosen_B > END),
+                tokens,
+                picks.at[..., done].set(picked),
+                cache,
+            )
 
-        start = (0, tokens_BxT, cache, (tokens_BxT != PAD).any(axis=1))
-        _, tokens, cache, _ = jax.lax.while_loop(lambda s: (s[0] < count) & s[3].any(), step, start)
-        return tokens, _unstack(cache)
+        live_B = (tokens_BxT != PAD).any(axis=1)
+        start = (0, live_B, tokens_BxT, jnp.zeros((rows, 3, count)), cache)
+        *_, tokens, picks, cache = jax.lax.while_loop(
+            lambda s: (s[0] < count) & s[1].any(), step, start
+        )
+        return tokens, picks, caches and _unstack(cache)
+
+
+def _pick(
+    logits_BxV: jax.Array, draws_B: jax.Array, temperature: jax.Array
+) -> tuple[jax.Array, jax.Array]:
+    """One token per row, with its log-probability and the range of draws that pick it."""
+    log_probs_BxV = jax.nn.log_softmax(logits_BxV / jnp.where(temperature > 0, temperature, 1))
+    below_BxV = jnp.cumsum(jnp.exp(log_probs_BxV), axis=-1)
+    below_BxV /= below_BxV[:, -1:]
+    drawn_B = jnp.argmax(below_BxV > draws_B[:, None], axis=-1)
+    chosen_B = jnp.where(temperature > 0, drawn_B, logits_BxV.argmax(axis=-1))
+    tables = log_probs_BxV, jnp.pad(below_BxV, ((0, 0), (1, 0))), below_BxV
+    return chosen_B, jnp.stack(
+        [table[jnp.arange(len(table)), chosen_B] for table in tables], axis=1
+    )
+
+
+def _forks(draws_AxN: _Floats, low_N: _Floats, high_N: _Floats) -> npt.NDArray[np.int64]:
+    """For each attempt 0 if it picks what the first did, or else a number for where it parts."""
+    outside = np.dstack([draws_AxN < low_N, draws_AxN >= high_N]).reshape(len(draws_AxN), -1)
+    outside[0] = False
+    return np.where(outside.any(axis=1), outside.argmax(axis=1) + 1, 0)
 
 
 def _unstack(cache: Cache) -> list[jax.Array]:

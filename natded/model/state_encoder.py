@@ -7,8 +7,8 @@ from flax import nnx
 from natded.formats import stepwise
 from natded.formats.base import PAD
 from natded.logic.machine import ACTIONS
-from natded.model.blocks import HIDDEN, Block, embedding, linear
-from natded.model.decoder import run_blocks
+from natded.model import blocks
+from natded.model.blocks import HIDDEN, Probe, embedding, linear, unprobed
 from natded.model.relations import PART_RELATIONS, RelationBias, part_relations
 from natded.settings import ModelSettings
 
@@ -19,16 +19,18 @@ class StateEncoder(nnx.Module):
     def __init__(self, settings: ModelSettings, rngs: nnx.Rngs) -> None:
         layers, heads = range(settings.layers), settings.heads
         self.embed = embedding(stepwise.VOCABULARY_SIZE, settings.width, rngs)
-        self.blocks = nnx.List([Block(settings, rngs) for _ in layers])
+        self.blocks = blocks.block_stack(settings, rngs)
         self.biases = nnx.List([RelationBias(heads, PART_RELATIONS, at * heads) for at in layers])
         self.norm = nnx.RMSNorm(settings.width, rngs=rngs)
         self.output = linear(settings.width, len(ACTIONS), rngs, 0.5)
 
-    def __call__(self, tokens_BxLx3: jax.Array) -> jax.Array:
+    def __call__(self, tokens_BxLx3: jax.Array, *, probe: Probe = unprobed) -> jax.Array:
         ids_BxL = tokens_BxLx3[..., 0]
         named = jnp.asarray(tokens_BxLx3).at[..., 0].set(1 + jnp.arange(ids_BxL.shape[1]))
         relations = jnp.stack(part_relations(named, named), axis=1).astype(jnp.float32)
         padding_BxL = jnp.where(ids_BxL == PAD, HIDDEN, 0)
         biases = [bias(relations) + padding_BxL[:, None, None] for bias in self.biases]
-        x, _ = run_blocks(self.blocks, self.embed(ids_BxL), biases)
+        x, _ = blocks.run_blocks(
+            self.blocks, blocks.embed_sum(self.embed, ids_BxL), biases, probe=probe
+        )
         return (self.output(self.norm(x)) + padding_BxL[..., None]).reshape(len(x), -1)

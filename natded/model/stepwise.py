@@ -1,25 +1,29 @@
 """The policy of the stepwise track: the machine is stepped from the host, one action per state."""
 
+import bisect
 import collections
 import functools
+import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
-import numpy.typing as npt
 from flax import nnx
 
 from natded.errors import LimitError
 from natded.formats import stepwise
-from natded.formats.batching import Example, bucket, pad
+from natded.formats.batching import Example, pad
 from natded.logic.dead_ends import DeadEnds
 from natded.logic.formula import Formula, subformulas
-from natded.logic.machine import ACTIONS, Machine
+from natded.logic.machine import ACTIONS, Action, Machine, played
 from natded.logic.proof import Proof, ProofError, proof_text
 from natded.logic.sequent import Sequent
+from natded.logic.tactics import actions_of, steps_of
 from natded.model import devices
-from natded.model.policy import Attempt, Params, Policy, Sampling
+from natded.model.blocks import Probe, unprobed
+from natded.model.policy import Attempt, Choice, Params, Policy, Reading, Sampling, Trace, likeliest
 from natded.model.state_encoder import StateEncoder
 from natded.settings import ModelSettings
 
@@ -35,13 +39,15 @@ class _Branch(NamedTuple):
     theorem: int
     attempts: list[int]
     machine: Machine
+    trace: tuple[Action, ...] = ()
+    log_probs: tuple[float, ...] = ()
 
 
 class _Choices(NamedTuple):
     """A state, and the cumulative probability of its (token, action) pairs."""
 
     state: stepwise.State
-    below: npt.NDArray[np.float64]
+    below: Sequence[float]
 
 
 class StepwisePolicy(Policy):
@@ -55,14 +61,20 @@ class StepwisePolicy(Policy):
     def network(self, rngs: nnx.Rngs) -> nnx.Module:
         return StateEncoder(self.settings, rngs)
 
-    def examples(self, sequent: Sequent, proof: Proof) -> list[Example]:
-        self._admit(sequent)
-        return stepwise.encode_proof(sequent, proof)
+    def trace(self, sequent: Sequent, proof: Proof) -> Trace:
+        return tuple(actions_of(steps_of(proof)))
 
-    def log_probs(self, params: Params, batch: Example) -> jax.Array:
-        log_probs = jax.nn.log_softmax(self.apply(params, batch.tokens))
-        chosen = jax.nn.one_hot(batch.answers - 1, len(ACTIONS)).reshape(log_probs.shape)
-        return (chosen * log_probs).sum(axis=1)
+    def written(self, sequent: Sequent, trace: Trace) -> str:
+        return proof_text(played(sequent, trace).proof)
+
+    def encode(self, sequent: Sequent, trace: Trace) -> list[Example]:
+        self._admit(sequent)
+        return [state.example(action) for _, state, action in stepwise.states(sequent, trace)]
+
+    def log_probs(self, params: Params, batch: Example, temperature_B: Any = 1.0) -> jax.Array:
+        logits = self.apply(params, batch.tokens) / jnp.reshape(temperature_B, (-1, 1))
+        chosen_BxLxA = jax.nn.one_hot(batch.answers - 1, len(ACTIONS))
+        return (chosen_BxLxA * jax.nn.log_softmax(logits).reshape(chosen_BxLxA.shape)).sum(axis=-1)
 
     def attempts(
         self, params: Params, sequents: Sequence[Sequent], sampling: Sampling
@@ -75,20 +87,35 @@ class StepwisePolicy(Policy):
                 self._admit(sequent)
                 branches += rollout.going_on(branch)
             except LimitError as error:
-                rollout.end(branch, Attempt("", "limit", str(error)))
+                rollout.end(branch, "", "limit", str(error))
         known: dict[_Key, _Choices] = {}
-        for step in range(sampling.max_steps):
-            if not branches:
-                break
+        while branches:
             keys = [(b.machine.goal, frozenset(b.machine.scope)) for b in branches]
             new = [key for key in dict.fromkeys(keys) if key not in known]
             known.update(self._choices(params, new, sampling.temperature))
             branches = [
                 child
                 for branch, key in zip(branches, keys, strict=True)
-                for child in rollout.split(branch, known[key], step)
+                for child in rollout.split(branch, known[key])
             ]
         return rollout.results
+
+    def read(
+        self, params: Params, sequent: Sequent, trace: Trace, probe: Probe = unprobed
+    ) -> list[Reading]:
+        self._admit(sequent)
+        steps = [(dict(m.scope), state, a) for m, state, a in stepwise.states(sequent, trace)]
+        rows = [state.tokens for _, state, _ in steps]
+        logits = self.apply(params, pad(rows, len(rows), max(map(len, rows))), probe=probe)
+        readings = []
+        for (scope, state, action), logits_V in zip(steps, logits, strict=True):
+            taken = state.choice(action)
+            rivals = {" ".join(state.action(at)): p for at, p in likeliest(logits_V, taken).items()}
+            words = [(str(f), scope[f] + 1 if f in scope else None) for f in state.formulas]
+            readings.append(
+                Reading(words, [Choice(taken // len(ACTIONS), " ".join(action), rivals)])
+            )
+        return readings
 
     def _admit(self, sequent: Sequent) -> None:
         count, most = len(subformulas(sequent.formulas)), self.settings.max_prompt
@@ -99,54 +126,64 @@ class StepwisePolicy(Policy):
         self, params: Params, keys: list[_Key], temperature: float
     ) -> Iterator[tuple[_Key, _Choices]]:
         """Runs the network on each state, padded by its own length alone."""
-        groups = collections.defaultdict(list)
+        groups: dict[int, list[tuple[_Key, stepwise.State]]] = collections.defaultdict(list)
+        shapes = devices.shapes()
+        shapes = shapes._replace(tokens=shapes.tokens // 2)
+        running = []
+
+        def run(length: int) -> None:
+            batch = groups.pop(length)
+            tokens = devices.shard(
+                pad([state.tokens for _, state in batch], shapes.rows(length), length)
+            )
+            work = devices.threads().submit(lambda: np.asarray(self._logits(params, tokens)))
+            running.append((batch, work))
+
         for key in keys:
             state = stepwise.encode_state(key[1], key[0])
-            groups[bucket(max(len(state.tokens), _SHORTEST))].append((key, state))
-        batches = []
-        for length, group in groups.items():
-            rows = max(devices.micro_tokens() // 2 // length, 1)
-            for start in range(0, len(group), rows):
-                batch = group[start : start + rows]
-                batches.append((batch, pad([state.tokens for _, state in batch], rows, length)))
-        outputs = devices.threads().map(lambda b: np.asarray(self._logits(params, b[1])), batches)
-        for (batch, _), logits in zip(batches, outputs, strict=True):
+            length = shapes.length(max(len(state.tokens), _SHORTEST))
+            groups[length].append((key, state))
+            if len(groups[length]) == shapes.rows(length):
+                run(length)
+        for length in list(groups):
+            run(length)
+        for batch, work in running:
+            logits = work.result()[: len(batch)]
             if temperature:
-                below = np.exp((logits - logits.max(axis=1)[:, None]) / temperature).cumsum(
-                    1, float
-                )
-                below /= below[:, -1:]
+                weights = np.exp((logits - logits.max(axis=1, keepdims=True)) / temperature)
             else:
-                below = (np.arange(logits.shape[1]) >= logits.argmax(axis=1)[:, None]).astype(float)
-            for (key, state), row in zip(batch, below, strict=False):
-                yield key, _Choices(state, row)
+                weights = np.arange(logits.shape[1]) == logits.argmax(axis=1, keepdims=True)
+            below = weights.cumsum(axis=1, dtype=float)
+            for (key, state), row in zip(batch, below / below[:, -1:], strict=True):
+                yield key, _Choices(state, memoryview(row))
 
 
 class _Rollout:
     """The attempts at a batch of theorems, as they branch and end."""
 
     def __init__(self, sequents: Sequence[Sequent], sampling: Sampling) -> None:
-        unfinished = Attempt("", "unfinished", f"no proof after {sampling.max_steps} actions")
-        self.results = [[unfinished] * sampling.k for _ in sequents]
+        self.results = [[Attempt("")] * sampling.k for _ in sequents]
         self._sampling = sampling
         self._draws = functools.cache(self._draw)
         self._dead_ends = functools.cache(lambda theorem: DeadEnds(sequents[theorem]))
 
-    def split(self, branch: _Branch, choices: _Choices, step: int) -> Iterator[_Branch]:
+    def split(self, branch: _Branch, choices: _Choices) -> Iterator[_Branch]:
         """Takes one action in each attempt, and yields the branches that go on."""
-        draws = self._draws(branch.theorem)[step, branch.attempts]
+        draws, below = self._draws(branch.theorem), choices.below
+        first = len(branch.trace) * self._sampling.k
         chosen = collections.defaultdict(list)
-        for attempt, choice in zip(
-            branch.attempts, choices.below.searchsorted(draws, "right").tolist(), strict=True
-        ):
-            chosen[choice].append(attempt)
-        for choice, attempts in chosen.items():
-            machine = branch.machine.copy() if len(chosen) > 1 else branch.machine
-            child = _Branch(branch.theorem, attempts, machine)
+        for attempt in branch.attempts:
+            chosen[bisect.bisect(below, draws[first + attempt])].append(attempt)
+        for left, (choice, attempts) in zip(range(len(chosen), 0, -1), chosen.items(), strict=True):
+            machine = branch.machine.copy() if left > 1 else branch.machine
+            action = choices.state.action(choice)
+            log_prob = math.log(below[choice] - (below[choice - 1] if choice else 0))
+            trace, log_probs = (*branch.trace, action), (*branch.log_probs, log_prob)
+            child = _Branch(branch.theorem, attempts, machine, trace, log_probs)
             try:
-                machine.apply(choices.state.action(choice))
+                machine.apply(action)
             except ProofError as error:
-                self.end(child, Attempt("", error.kind, str(error)))
+                self.end(child, "", error.kind, str(error))
             else:
                 yield from self.going_on(child)
 
@@ -154,19 +191,23 @@ class _Rollout:
         """The branch, unless it ends here."""
         machine = branch.machine
         if machine.finished:
-            self.end(branch, Attempt(proof_text(machine.proof)))
+            self.end(branch, proof_text(machine.proof), "", "")
         elif machine.is_looping:
-            self.end(branch, Attempt("", "loop", f"it came back to the goal {machine.goal}"))
+            self.end(branch, "", "loop", f"it came back to the goal {machine.goal}")
         elif self._sampling.give_up and self._dead_ends(branch.theorem).reached(machine):
-            self.end(branch, Attempt("", "dead end", f"the goal {machine.goal} does not follow"))
+            self.end(branch, "", "dead end", f"the goal {machine.goal} does not follow")
+        elif len(branch.trace) == self._sampling.max_steps:
+            self.end(branch, "", "unfinished", f"no proof after {len(branch.trace)} actions")
         else:
             return [branch]
         return []
 
-    def end(self, branch: _Branch, attempt: Attempt) -> None:
+    def end(self, branch: _Branch, text: str, kind: str, reason: str) -> None:
+        attempt = Attempt(text, kind, reason, branch.trace, branch.log_probs)
         for at in branch.attempts:
             self.results[branch.theorem][at] = attempt
 
-    def _draw(self, theorem: int) -> npt.NDArray[np.float32]:
-        steps, k = self._sampling.max_steps, self._sampling.k
-        return self._sampling.draws(steps * k, theorem).reshape(steps, k)
+    def _draw(self, theorem: int) -> Sequence[float]:
+        sampling = self._sampling
+        count = sampling.max_steps * sampling.k
+        return memoryview(sampling.draws(count, theorem)) if sampling.temperature else bytes(count)  # type: ignore[arg-type]

@@ -15,7 +15,7 @@ from natded.model.policy import Model
 from natded.model.registry import make_policy
 from natded.records import PathLike, replacing
 from natded.settings import Settings
-from natded.workdir import stamp, stamped_settings
+from natded.workdir import FILE_KEYS, stamp, stamped_settings
 
 Arrays = dict[str, Any]
 
@@ -44,8 +44,11 @@ def model_from(arrays: Arrays, settings: Settings, place: PathLike) -> Model:
 
 def write_model(path: PathLike, model: Model, settings: Settings) -> None:
     """Writes an .npz file of the weights and the settings that trained them."""
-    # The file is for sharing, and the excluded paths mean nothing on another machine.
-    settings = dataclasses.replace(settings, data=dataclasses.replace(settings.data, exclude=""))
+    # The file is for sharing, and paths mean nothing on another machine.
+    blanks: dict[str, Any] = {key.removeprefix("data."): "" for key in FILE_KEYS}
+    data = dataclasses.replace(settings.data, **blanks)
+    train = dataclasses.replace(settings.train, start=Path(settings.train.start).name)
+    settings = dataclasses.replace(settings, data=data, train=train)
     with replacing(path, "wb") as file:
         np.savez(file, settings=json.dumps(stamp(settings)), **flatten({"params": model.params}))
 

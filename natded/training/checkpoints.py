@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import orbax.checkpoint as ocp
 
+from natded import hosts
 from natded.errors import InputError
 from natded.messages import say
 from natded.model.weights import Arrays, flatten
@@ -39,6 +40,7 @@ class Stage:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
+    @hosts.once
     def save(self, step: int, tree: Any, settings: Settings, progress: Record) -> None:
         arrays = flatten(tree)
         notes = {"settings": stamp(settings), "progress": progress}
@@ -46,15 +48,17 @@ class Stage:
             arrays=ocp.args.StandardSave(arrays),
             notes=ocp.args.JsonSave({"text": json.dumps(notes), "digest": _digest(arrays)}),
         )
-        with ocp.Checkpointer(ocp.CompositeCheckpointHandler()) as checkpointer:
+        with _checkpointer() as checkpointer:
             checkpointer.save(self._path(step).resolve(), parts, force=True)
 
+    @hosts.once
     def thin(self, keep: Callable[[int], bool] = lambda step: False) -> None:
         """Deletes checkpoints, but for the two newest and those to `keep`."""
         for step in saved_steps(self._folder)[2:]:
             if not keep(step):
                 shutil.rmtree(self._path(step))
 
+    @hosts.once
     def newest(self, *, discard: bool = False) -> Checkpoint | None:
         """The newest whole checkpoint. With `discard`, damaged ones are renamed out of the way."""
         for step in saved_steps(self._folder):
@@ -75,7 +79,7 @@ class Stage:
 def read_checkpoint(path: Path) -> Checkpoint:
     parts = ocp.args.Composite(arrays=ocp.args.StandardRestore(), notes=ocp.args.JsonRestore())
     try:
-        with ocp.Checkpointer(ocp.CompositeCheckpointHandler()) as checkpointer:
+        with _checkpointer() as checkpointer:
             restored = checkpointer.restore(path.resolve(), parts)
         arrays, notes = flatten(restored["arrays"]), json.loads(restored["notes"]["text"])
         whole = _digest(arrays) == restored["notes"]["digest"]
@@ -87,6 +91,21 @@ def read_checkpoint(path: Path) -> Checkpoint:
         raise DamagedError(f"{path}: the checkpoint is damaged or half-copied")
     check_version(notes["settings"], path)
     return Checkpoint(path, arrays, notes["settings"], notes["progress"])
+
+
+def _checkpointer() -> Any:
+    """Only the first host saves and restores, so it waits for no other."""
+    alone = ocp.options.MultiprocessingOptions(active_processes={0})
+    handlers = ocp.handlers.DefaultCheckpointHandlerRegistry()
+    arrays = ocp.StandardCheckpointHandler(multiprocessing_options=alone)
+    notes = ocp.JsonCheckpointHandler(multiprocessing_options=alone)
+    handlers.add("arrays", ocp.args.StandardSave, arrays)
+    handlers.add("arrays", ocp.args.StandardRestore, arrays)
+    handlers.add("notes", ocp.args.JsonSave, notes)
+    handlers.add("notes", ocp.args.JsonRestore, notes)
+    options = ocp.CompositeOptions(multiprocessing_options=alone)
+    handler = ocp.CompositeCheckpointHandler(composite_options=options, handler_registry=handlers)
+    return ocp.Checkpointer(handler, multiprocessing_options=alone)
 
 
 def _digest(arrays: Arrays) -> str:

@@ -26,3 +26,9 @@ class Corpus:
             return self._policy.examples(parse_prompt(prompt), parse_proof(proof))
         except LimitError:
             return []
+
+
+@functools.lru_cache(maxsize=1)
+def corpus_of(policy: Policy) -> Corpus:
+    """Pretraining and RL share one corpus, and so what it has encoded."""
+    return Corpus(policy)

@@ -4,21 +4,30 @@ import functools
 import time
 from collections.abc import Sequence
 
+from natded import hosts
 from natded.logic.exclusion import Exclusion
-from natded.records import Record, read_records, write_records
+from natded.records import Record, read_records
 from natded.settings import Settings
+from natded.training.metrics import Metrics
 from natded.workdir import Workdir
 
 
 class Run:
-    """A claimed workdir whose data has been generated."""
+    """A claimed workdir whose data has been generated.
 
-    def __init__(self, workdir: Workdir, settings: Settings, exclusion: Exclusion) -> None:
+    Attributes:
+      evaluations: The names of the splits that hold the researcher's evaluation sets.
+    """
+
+    def __init__(
+        self, workdir: Workdir, settings: Settings, exclusion: Exclusion, evaluations: Sequence[str]
+    ) -> None:
         self.workdir = workdir
         self.settings = settings
         self.exclusion = exclusion
+        self.evaluations = evaluations
+        self.metrics = Metrics(workdir)
         self.records = functools.cache(self._read)
-        self._metrics: dict[str, Sequence[Record]] = {}
 
     @functools.cached_property
     def supervised(self) -> list[tuple[str, str]]:
@@ -27,17 +36,16 @@ class Run:
 
     def sample(self, split: str, most: int = 500) -> list[Record]:
         """An even sample of a split, by default small enough to evaluate often."""
-        records = self.records(split)
-        count = min(most, len(records))
-        return [records[at * len(records) // count] for at in range(count)]
+        return evenly(self.records(split), most)
 
-    def log(self, stage: str, rows: Sequence[Record]) -> None:
-        """Rewrites metrics.jsonl, with `rows` as all the rows of `stage`."""
-        self._metrics[stage] = rows
-        write_records(self.workdir.metrics, [r for rows in self._metrics.values() for r in rows])
-
+    @hosts.once
     def _read(self, split: str) -> list[Record]:
         return read_records(self.workdir.data(split))
+
+
+def evenly(records: Sequence[Record], most: int) -> list[Record]:
+    count = min(most, len(records))
+    return [records[at * len(records) // count] for at in range(count)]
 
 
 class Clock:
@@ -52,6 +60,7 @@ class Clock:
     def seconds(self) -> float:
         return round(time.monotonic() - self._origin, 1)
 
+    @hosts.once
     def due(self) -> bool:
         """Whether it is time to save. If so, the wait starts again."""
         if time.monotonic() - self._saved < self._save_seconds:

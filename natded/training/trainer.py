@@ -1,8 +1,9 @@
 """Gradient steps, for pretraining and RL alike."""
 
 import functools
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -12,10 +13,13 @@ import optax
 
 from natded import workers
 from natded.errors import InputError
-from natded.formats.batching import Example, micro_batches
+from natded.formats.batching import micro_batches
 from natded.model import devices
-from natded.model.policy import Params, Policy
+from natded.model.policy import Params
 from natded.settings import TrainSettings
+
+# Sums over the answers of a batch.
+Loss = Callable[[Params, Any], jax.Array]
 
 
 class TrainState(NamedTuple):
@@ -26,10 +30,10 @@ class TrainState(NamedTuple):
 class Trainer:
     """Accumulates the gradient of a batch over micro-batches of similar length."""
 
-    def __init__(self, policy: Policy, settings: TrainSettings) -> None:
-        self._micro_tokens = settings.micro_tokens or devices.micro_tokens()
+    def __init__(self, loss: Loss, settings: TrainSettings) -> None:
+        self._shapes = devices.shapes(settings.micro_tokens)
         self._optimizer = _optimizer(settings)
-        self._gradient = jax.jit(jax.value_and_grad(policy.loss))
+        self._gradient = jax.jit(jax.value_and_grad(loss))
         self._init = jax.jit(self._optimizer.init)
         self._update = jax.jit(self._updated)
 
@@ -37,35 +41,48 @@ class Trainer:
         return TrainState(params, self._init(params))
 
     def step(
-        self, state: TrainState, examples: Sequence[Example], rate: float
-    ) -> tuple[TrainState, float]:
-        """The state after one update, and the mean loss per answer before it."""
-        if not examples:
-            raise InputError("model.max_prompt: the model can take no proof of a whole batch")
-        batches = list(micro_batches(examples, self._micro_tokens))
-        answers = sum(np.count_nonzero(batch.answers) for batch in batches)
-        jobs = ((state.params, batch) for batch in batches)
-        # Summing in order keeps the result independent of the threads' timing.
-        parts = workers.in_order(devices.threads(), self._finished_gradient, jobs)
-        loss, gradient = functools.reduce(_add, parts)
-        state = self._update(state, gradient, np.float32(answers), np.float32(rate))
-        return state, float(loss) / answers
+        self, state: TrainState, examples: Sequence[Any], rate: float
+    ) -> tuple[TrainState, jax.Array]:
+        """One update on every host's `examples`. Gives the state, and the mean loss per answer.
 
-    def _finished_gradient(self, params: Params, batch: Example) -> Any:
+        An accelerator is still at work when this returns, so the host can prepare the next.
+        """
+        batches = [batch for _, batch in micro_batches(examples, self._shapes)]
+        answers = np.float32(sum(np.count_nonzero(batch.answers) for batch in batches))
+        jobs = [(state.params, devices.shard(batch)) for batch in batches]
+        if not jobs:
+            parts: Any = [jax.tree.map(jnp.zeros_like, (0.0, state.params))]
+        elif devices.is_one_cpu():
+            # Summing in order keeps the result independent of the threads' timing.
+            parts = workers.in_order(devices.threads(), self._finished_gradient, jobs)
+        else:
+            parts = itertools.starmap(self._gradient, jobs)
+        (loss, gradient), answers = devices.sum_over_hosts((functools.reduce(_add, parts), answers))
+        if not answers:
+            raise InputError("model.max_prompt: the model can take no proof of a whole batch")
+        return self._update(state, loss, gradient, answers, np.float32(rate))  # type: ignore[no-any-return]
+
+    def _finished_gradient(self, params: Params, batch: Any) -> Any:
         return jax.block_until_ready(self._gradient(params, batch))
 
     def _updated(
-        self, state: TrainState, gradient: Params, answers: jax.Array, rate: jax.Array
-    ) -> TrainState:
+        self,
+        state: TrainState,
+        loss: jax.Array,
+        gradient: Params,
+        answers: jax.Array,
+        rate: jax.Array,
+    ) -> tuple[TrainState, jax.Array]:
         mean = jax.tree.map(lambda g: g / answers, gradient)
         updates, optimizer = self._optimizer.update(mean, state.optimizer, state.params)
-        return TrainState(jax.tree.map(lambda p, u: p + rate * u, state.params, updates), optimizer)
+        params = jax.tree.map(lambda p, u: p + rate * u, state.params, updates)
+        return TrainState(params, optimizer), loss / answers
 
 
 @functools.lru_cache(maxsize=8)
-def make_trainer(policy: Policy, settings: TrainSettings) -> Trainer:
+def make_trainer(loss: Loss, settings: TrainSettings) -> Trainer:
     """Equal arguments share one trainer, and so its compiled code."""
-    return Trainer(policy, settings)
+    return Trainer(loss, settings)
 
 
 def learning_rate(step: int, steps: int, warmup: int, peak: float, final: float) -> float:

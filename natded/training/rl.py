@@ -1,4 +1,4 @@
-"""Expert iteration, beside its frozen and replay-only controls."""
+"""The RL loop, beside its frozen and replay-only controls."""
 
 import dataclasses
 import statistics
@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from tqdm.auto import trange
 
-from natded.logic.checker import Verdict
-from natded.logic.sequent import parse_prompt
+from natded import hosts
+from natded.logic.patterns import PATTERNS
 from natded.messages import say
 from natded.model.policy import Model, Sampling
 from natded.model.weights import unflatten
 from natded.records import Record, write_records
+from natded.training.algorithms import ALGORITHMS, Lesson
 from natded.training.checkpoints import Stage
-from natded.training.corpus import Corpus
 from natded.training.curriculum import Curriculum, Posed
-from natded.training.evaluation import judged_attempts, solve_rate
+from natded.training.evaluation import Tried, sequents_of, solve_rate, try_all
 from natded.training.harvest import Harvest, Tally
 from natded.training.pretrain import pretrain
 from natded.training.run import Clock, Run
@@ -25,10 +25,8 @@ from natded.training.trainer import learning_rate, make_trainer
 _SAMPLE, _EXTRA, _UPDATE = 4, 5, 6
 _ANNEALED_SHARE = 0.05
 
-_Tried = list[list[Verdict]]
 
-
-class ExpertIteration:
+class Loop:
     """The state of the loop. Every random choice comes from the seed and the round.
 
     Attributes:
@@ -48,7 +46,6 @@ class ExpertIteration:
         self.seconds = 0.0
         self._curriculum = Curriculum(run, Posed())
         self._stage = Stage(run.workdir.checkpoints / "rl")
-        self._corpus = Corpus(pretrained.policy)
 
     def finish(self) -> None:
         """Runs the rounds that are left."""
@@ -77,7 +74,7 @@ class ExpertIteration:
         for at, (name, model) in enumerate(models.items()):
             tried = self._attempt(model, targets, self.rl.extra_attempts, _EXTRA, at)
             self._reap(targets, tried, name)
-            self._compare(targets, rl=tried, frozen=tried)
+            self._compare(rl=tried, frozen=tried)
 
     def _play_round(self) -> None:
         self.round += 1
@@ -85,67 +82,61 @@ class ExpertIteration:
         tried = self._attempt(self.model, targets, self.rl.attempts, _SAMPLE, self.round)
         self._reap(targets, tried, "model")
         row: Record = {"stage": "rl", "round": self.round, "posed": len(targets)}
-        row["solved"] = sum(any(verdict.ok for verdict in verdicts) for verdicts in tried)
-        if self.round == 1:
-            row |= self._compare(targets, rl=tried, frozen=tried)
-        elif self.round % self.rl.frozen_every == 0:
-            control = self._attempt(self.frozen, targets, self.rl.attempts, _SAMPLE, self.round)
-            row |= self._compare(targets, rl=tried, frozen=control)
-        self.model, row["loss_rl"] = self._update(self.model, self.harvest)
-        self.replay, row["loss_replay"] = self._update(self.replay, Harvest())
+        row |= {"solved": sum(bool(t.solved) for t in tried), "patterns_rl": _patterns(tried)}
+        if self.round == 1 or self.round % self.rl.frozen_every == 0:
+            control = tried
+            if self.round > 1:
+                control = self._attempt(self.frozen, targets, self.rl.attempts, _SAMPLE, self.round)
+            row |= self._compare(rl=tried, frozen=control) | {"patterns_frozen": _patterns(control)}
+        self.model, row["loss_rl"] = self._update(self.model, tried, self.harvest)
+        self.replay, row["loss_replay"] = self._update(self.replay, [], Harvest())
         if self._is_spaced(self.round):
             for name, model in (("rl", self.model), ("replay", self.replay)):
                 for split in ("rl_targets", "transfer"):
                     row[f"{split}_{name}"] = solve_rate(model, self.run.sample(split))
             say(f"round {self.round} of {self.rl.rounds}: transfer {row['transfer_rl']:.1%}")
         self.rows.append(row)
-        self.run.log("rl", self.rows)
+        self.run.metrics.log("rl", self.rows)
 
-    def _attempt(self, model: Model, targets: list[Record], k: int, *place: int) -> _Tried:
+    def _attempt(self, model: Model, targets: list[Record], k: int, *place: int) -> list[Tried]:
         seed = (self.run.settings.seed, *place)
-        sampling = Sampling(self.rl.max_steps, k, self.rl.temperature, seed, give_up=True)
-        return judged_attempts(model, [parse_prompt(t["prompt"]) for t in targets], sampling)
+        sampling = Sampling(
+            self.rl.max_steps, k, self.rl.temperature, seed, give_up=True, hasty=True
+        )
+        return try_all(model, sequents_of(targets), sampling)
 
-    def _reap(self, targets: list[Record], tried: _Tried, by: str) -> None:
-        for target, verdicts in zip(targets, tried, strict=True):
-            self.harvest.add(target, verdicts, self.rl.keep, round=self.round, by=by)
+    def _reap(self, targets: list[Record], results: list[Tried], by: str) -> None:
+        for target, tried in zip(targets, results, strict=True):
+            self.harvest.add(target, tried.verdicts, self.rl.keep, round=self.round, by=by)
             if target["prompt"] not in self.harvest.proofs:
                 self._curriculum.note_failure(target)
 
-    def _compare(self, targets: list[Record], **results: _Tried) -> Record:
+    def _compare(self, **results: list[Tried]) -> Record:
         """Tallies equal attempts by the model and the frozen control."""
         row = {}
         for name, tally in self.tallies.items():
-            for target, verdicts in zip(targets, results[name], strict=True):
-                tally.add(target["prompt"], verdicts)
+            for tried in results[name]:
+                tally.add(tried.sequent.prompt, tried.verdicts)
             row[f"found_{name}"] = len(tally.shortest)
             row[f"found_long_{name}"] = tally.longer_than(self.run.settings.data.cap)
             row[f"frontier_{name}"] = tally.frontier
         return row
 
-    def _update(self, model: Model, harvest: Harvest) -> tuple[Model, float]:
-        """One round of training, on `harvest` mixed with pretraining proofs."""
-        rl, supervised = self.rl, self.run.supervised
-        found, weights = harvest.weighted(rl.keep, self.round - rl.memory + 1 if rl.memory else 0)
-        count = round(rl.batch * (1 - rl.replay)) if found else 0
-        below = np.cumsum([0, *weights])
-        peak = rl.rate
+    def _update(self, model: Model, tried: list[Tried], harvest: Harvest) -> tuple[Model, float]:
+        """One round of training."""
+        rl, peak = self.rl, self.rl.rate
         if rl.anneal_rounds:
             peak *= max(1 - (self.round - 1) / rl.anneal_rounds, _ANNEALED_SHARE)
-        trainer = make_trainer(model.policy, self.run.settings.train)
-        state = trainer.start((self.frozen if rl.restart else model).params)
         rng = np.random.default_rng([self.run.settings.seed, _UPDATE, self.round])
-        losses = []
-        for step in range(rl.steps):
-            chosen = np.searchsorted(below, rng.random(count) * below[-1], side="right") - 1
-            proofs = [(found[at]["prompt"], found[at]["proof"]) for at in chosen]
-            proofs += [
-                supervised[at] for at in rng.integers(len(supervised), size=rl.batch - count)
-            ]
+        lesson = Lesson(model.policy, rl, self.round, tried, harvest, self.run.supervised, rng)
+        loss, batches = ALGORITHMS[rl.algorithm](lesson)
+        trainer = make_trainer(loss, self.run.settings.train)
+        state, losses = trainer.start((self.frozen if rl.restart else model).params), []
+        for step, examples in zip(range(rl.steps), batches, strict=False):
             rate = learning_rate(step, rl.steps, rl.warmup, peak, peak * rl.final_share)
-            state, loss = trainer.step(state, self._corpus.examples(proofs), rate)
-            losses.append(loss)
-        return model._replace(params=state.params), statistics.fmean(losses)
+            state, mean = trainer.step(state, examples, rate)
+            losses.append(mean)
+        return model._replace(params=state.params), statistics.fmean(map(float, losses))
 
     def _is_spaced(self, round_number: int) -> bool:
         return round_number % self.rl.eval_every == 0
@@ -176,9 +167,16 @@ class ExpertIteration:
             self.harvest = Harvest(**progress["harvest"])
             self._curriculum.posed = Posed(**progress["posed"])
             self.tallies = {name: Tally(**tally) for name, tally in progress["tallies"].items()}
-            say(f"Resuming expert iteration after round {self.round}")
+            say(f"Resuming RL after round {self.round}")
         self._publish()
 
+    @hosts.once
     def _publish(self) -> None:
-        self.run.log("rl", self.rows)
+        self.run.metrics.log("rl", self.rows)
         write_records(self.run.workdir.data("harvest"), self.harvest.records())
+
+
+def _patterns(results: list[Tried]) -> dict[str, int]:
+    """For each pattern, the targets that got a checked proof with it."""
+    proofs = [{verdict.pruned for verdict in tried.verdicts if verdict.ok} for tried in results]
+    return {name: sum(any(map(test, found)) for found in proofs) for name, test in PATTERNS.items()}

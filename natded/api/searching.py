@@ -1,0 +1,78 @@
+"""Shortest proofs of the user's theorems."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from natded import workers
+from natded.api.solving import SECONDS, check_seconds, decide, solve_all
+from natded.logic.proof import parse_proof, proof_text
+from natded.logic.shortest import bounds
+from natded.records import Problem, Record, Source, problems_of
+
+_FIELDS = ("valid", "proof", "by", "countermodel", "lower", "upper")
+# Most theorems close in a millisecond, so they go to the workers in batches with a little work
+# each. The rest then go one by one.
+_CHUNK, _BATCH, _QUICK_WORK = 2_048, 32, 10_000
+
+
+def shortest(theorems: Source, *, seconds: float = SECONDS) -> Iterator[Record]:
+    """Lazily adds `proof`, `lower` and `upper` to each record, searching on every core.
+
+    No proof from the subformulas, falsum and their single and double negations
+    has fewer than `lower` lines. `proof` has `upper` lines. If the search takes
+    more than `seconds` for a theorem, the proof is that of `solve`.
+    """
+    check_seconds(seconds)
+    return _answers(list(problems_of(theorems)), seconds)
+
+
+def _answers(problems: Sequence[Problem], seconds: float) -> Iterator[Record]:
+    with workers.processes() as pool:
+        for start in range(0, len(problems), _CHUNK):
+            chunk = problems[start : start + _CHUNK]
+            if len(problems) <= 8 * _BATCH:
+                answers = _quick(chunk, seconds)
+            else:
+                batches = (
+                    (chunk[at : at + _BATCH], seconds) for at in range(0, len(chunk), _BATCH)
+                )
+                answers = list(itertools.chain(*workers.in_order(pool, _quick, batches)))
+            hard = [(p, a) for p, a in zip(chunk, answers, strict=True) if "proof" not in a]
+            searches = [pool.submit(_search, problem, seconds) for problem, _ in hard]
+            for (_, answer), search in zip(hard, searches, strict=True):
+                found = search.result()
+                answer.update(found, lower=max(answer["lower"], found["lower"]))
+            _complete([(problem, answer) for problem, answer in hard if "proof" not in answer])
+            yield from (
+                p.without_attempt(*_FIELDS) | a for p, a in zip(chunk, answers, strict=True)
+            )
+
+
+def _quick(problems: Sequence[Problem], seconds: float) -> list[Record]:
+    answers = []
+    for problem in problems:
+        decided = decide(problem, max(seconds, 1))
+        if decided["valid"]:
+            answers.append(_search(problem, seconds, _QUICK_WORK))
+        else:
+            reason = decided.get("reason", "it is not valid, so no proof exists")
+            answers.append({"proof": "", "lower": None, "upper": None, "reason": reason})
+    return answers
+
+
+def _search(problem: Problem, seconds: float, work: float = float("inf")) -> Record:
+    assert problem.sequent
+    lower, proof = bounds.shortest(problem.sequent, seconds=seconds, work=work)
+    return (
+        {"proof": proof_text(proof), "lower": lower, "upper": lower} if proof else {"lower": lower}
+    )
+
+
+def _complete(unclosed: Sequence[tuple[Problem, Record]]) -> None:
+    solved = solve_all([problem.record for problem, _ in unclosed])
+    for (_, answer), found in zip(unclosed, solved, strict=True):
+        upper = len(parse_proof(found["proof"])) if found["proof"] else None
+        answer.update(proof=found["proof"], upper=upper)
+        answer.update(
+            {"lower": min(answer["lower"], upper)} if upper else {"reason": found["reason"]}
+        )

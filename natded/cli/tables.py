@@ -1,0 +1,54 @@
+"""Results, printed."""
+
+from collections.abc import Sequence
+
+from natded import hosts
+from natded.analysis.statistics import interval, percent
+from natded.analysis.study1 import beside_study_1
+from natded.logic.shortest import SPACE
+from natded.records import Record, read_json, read_records
+from natded.workdir import Workdir
+
+
+@hosts.once
+def print_run(name: str, root: str | None) -> None:
+    workdir = Workdir.of(name, root)
+    summary, metrics = read_json(workdir.summary), read_records(workdir.metrics)
+    title = f"Greedy, Wilson 95%, track: {summary['track']}"
+    metrics = [row for row in metrics if row.get("round", 0) <= summary["rounds"]]
+    _print_table([(title, summary["name"], "Study 1"), *beside_study_1(summary, metrics)])
+    for control, test in summary.get("paired", {}).items():
+        counts = f"{test['wins']} wins and {test['losses']} losses in {test['n']}"
+        print(f"Transfer against the {control} control: {counts}, p = {test['p']:.2g}")
+    if models := summary.get("certified", {}).get("models"):
+        both = (f"{n} {m['frontier']} ({m['written_frontier']})" for n, m in models.items())
+        print(f"Certified (and written) frontier on transfer: {', '.join(both)}\n{SPACE}")
+
+
+def print_sweep(summary: Record) -> None:
+    for name, group in summary["groups"].items():
+        title = f"{name}, seeds {', '.join(map(str, group['seeds']))}"
+        rows = [(f"  {figure}", interval(found)) for figure, found in group["figures"].items()]
+        print(f"{title}, track: {', '.join(group['tracks'])}. Means, with 95% across seeds:")
+        _print_table(rows)
+    print(SPACE)
+    for name, cause in summary["failed"].items():
+        print(f"{name} failed: {cause}")
+
+
+def print_evaluation(result: Record) -> None:
+    how = f"{result['k']} at temperature {result['temperature']:g}"
+    bins = [*result["by_length"].items(), ("all", result)]
+    rows = [(length, f"{m['solved']} of {m['n']}", percent(m)) for length, m in bins]
+    print(f"Attempts per theorem: {how if result['temperature'] else 'one, greedy'}")
+    _print_table([("Lines", "Solved", "Rate (Wilson 95%)"), *rows])
+    if result["k"] > 1:
+        print(f"Solved by one attempt each, on average: {result['solved_per_attempt']:.1f}")
+    for title, field in (("Errors", "errors"), ("Proofs by pruned length", "written_lengths")):
+        print(f"{title}: {', '.join(f'{k}: {n}' for k, n in result[field].items()) or 'none'}")
+
+
+def _print_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())

@@ -1,0 +1,70 @@
+"""Pools of theorems by certified length. They are the same for every seed."""
+
+import collections
+import itertools
+import random
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from typing import Any
+
+from tqdm.auto import tqdm
+
+from natded import workers
+from natded.logic.exclusion import Exclusion
+from natded.logic.generator import long_proofs
+from natded.logic.keys import theorem_key
+from natded.logic.proof import sequent_of
+from natded.logic.sequent import Sequent
+from natded.logic.shortest.bounds import shortest
+from natded.logic.targets import valid_sequents
+from natded.settings import DataSettings
+
+# A budget of partial proofs, and not of seconds, makes a label the same on every machine.
+WORK = 3_000
+
+_CHUNK = 100
+_CHUNKS_PER_THEOREM = 3
+_LARGEST, _LONGEST_SKELETON = 13, 16
+
+
+def certify(sequents: Iterable[Sequent]) -> list[int]:
+    """For each valid sequent, a number of lines that it is proved to need."""
+    return [shortest(sequent, work=WORK).lower for sequent in sequents]
+
+
+def certified_pools(
+    pool: Executor, data: DataSettings, exclusion: Exclusion
+) -> dict[str, list[dict[str, Any]]]:
+    """The transfer set and the targets. A length that is rare may stop short of its quota."""
+    quota, lengths = data.transfer + data.targets, range(data.cap + 1, data.longest + 1)
+    found: dict[int, dict[str, str]] = collections.defaultdict(dict)
+    chunks = range(_CHUNKS_PER_THEOREM * data.transfer + quota // 3)
+    candidates = workers.shared(pool, _candidates, ((data, exclusion, chunk) for chunk in chunks))
+    for chunk in tqdm(candidates, "certify", len(chunks), disable=None):
+        for key, prompt, lower in chunk:
+            found[lower].setdefault(key, prompt)
+        if all(len(found[length]) >= quota for length in lengths):
+            break
+    parts = {"transfer": slice(data.transfer), "rl_targets": slice(data.transfer, quota)}
+    # Reordering a theorem's premises can change its bound, and so file one key twice.
+    twice = collections.Counter(key for length in lengths for key in found[length])
+    prompts = {n: [p for key, p in found[n].items() if twice[key] == 1] for n in lengths}
+    return {
+        split: [{"prompt": prompt, "lower": n} for n in lengths for prompt in prompts[n][part]]
+        for split, part in parts.items()
+    }
+
+
+def _candidates(
+    data: DataSettings, exclusion: Exclusion, chunk: int
+) -> Sequence[tuple[str, str, int]]:
+    """Half are like the pretraining theorems but longer, and half are found by truth table."""
+    rng = random.Random(f"certified {chunk}")
+    lengths = range(data.cap + 1, max(min(data.longest, _LONGEST_SKELETON), data.cap + 1) + 1)
+    generated = map(sequent_of, long_proofs(rng, data, rng.choices(lengths, k=4 * _CHUNK)))
+    sources = generated, valid_sequents(rng, data.atoms, _LARGEST)
+    sequents = [s for source in sources for s in itertools.islice(source, _CHUNK // 2)]
+    sequents = [sequent for sequent in sequents if not exclusion.matches(sequent)]
+    rng.shuffle(sequents)
+    labelled = zip(sequents, certify(sequents), strict=True)
+    return [(theorem_key(sequent), sequent.prompt, lower) for sequent, lower in labelled]
