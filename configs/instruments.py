@@ -20,7 +20,6 @@ _MACHINE = f"""
 _TEXT = f"""
     name=compact model.positions=nope,rope;
     name=compact-grpo {_GRPO} model.positions=rope rl.rate=2e-4;
-    name=compact-no-reductio data.knockout=reductio model.positions=rope;
     name=full model.format=full model.prefix=false model.positions=rope model.max_steps=640
         rl.max_steps=384
 """
@@ -34,12 +33,13 @@ def get_config(variant: str = "") -> ConfigDict:
     config.measure.update(theorems=26, proofs=500)
     config.sweep.grid = _MACHINE
     if variant == "text":
-        config.data.update(per_length=40_000)
+        config.data.update(per_length=40_000, longest=16, transfer=50, targets=300)
         config.model.update(format="compact", prefix=True, layers=4, width=256, max_prompt=256)
         config.model.max_steps = 320
-        config.train.update(steps=1_500, batch=192, rate=2e-3, eval_every=1_500)
-        config.rl.update(targets=60, fresh=700, largest=9, attempts=16, temperature=1.0)
+        config.train.update(steps=3_000, batch=192, rate=2e-3, eval_every=3_000)
+        config.rl.update(targets=750, fresh=150, largest=9, attempts=8, temperature=1.0)
         config.rl.update(max_steps=192, steps=30, batch=192, rate=6e-4, replay=0.5, memory=0)
+        config.measure.theorems = 20
         config.sweep.grid = _TEXT
         return config
     return with_variant(config, variant)

@@ -29,6 +29,7 @@ _SMOKE = {
     },
     "model": {"layers": 2, "width": 48, "heads": 2, "max_steps": 64},
     "train": {"steps": 400, "batch": 32, "warmup": 10, "log_every": 10, "eval_every": 200},
+    "derivations": {"problems": 2_000, "width": 32, "decoder_layers": 1, "epochs": 2},
     "measure": {"attempts": 2, "k": 16, "theorems": 8},
     "rl": {"rounds": 2, "targets": 200, "attempts": 4, "max_steps": 64},
 }

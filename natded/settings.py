@@ -14,8 +14,16 @@ from natded.logic.patterns import PATTERNS
 FORMATS = {
     path.stem.replace("_", "-"): path.stem
     for path in sorted(Path(__file__).with_name("formats").glob("[a-z]*.py"))
-    if path.stem not in ("base", "batching")
+    if path.stem not in ("base", "batching", "derivations")
 }
+DERIVERS = (
+    "feed-forward",
+    "lstm",
+    "transformer",
+    "lstm-autoregressive",
+    "transformer-autoregressive",
+    "decoder",
+)
 
 
 def listed(text: str) -> list[str]:
@@ -126,7 +134,7 @@ class TrainSettings(Section):
     start: str = ""
     steps: int = _within(6_000, 0)
     batch: int = _within(1_024, 1)
-    optimizer: str = _one_of("adamw", "muon")
+    optimizer: str = _one_of("adamw", "muon", "adam")
     rate: float = _within(1e-3, 0, 1)
     final_rate: float = _within(1e-4, 0, 1)
     warmup: int = _within(200, 0)
@@ -168,6 +176,29 @@ class RLSettings(Section):
 
 
 @dataclasses.dataclass(frozen=True)
+class DerivationSettings(Section):
+    problems: int = _within(65_000, 100, 500_000)
+    split: str = _one_of("key", "random")
+    models: str = ",".join(DERIVERS)
+    width: int = _within(150, 4)
+    encoder_layers: int = _within(1, 1)
+    decoder_layers: int = _within(3, 1)
+    loss: str = _one_of("nearest", "smallest", "fixed")
+    epochs: int = _within(50, 1)
+    batch: int = _within(50, 1)
+    rate: float = _within(1e-3, 0, 1)
+
+    def __post_init__(self) -> None:
+        for name in listed(self.models) or [""]:
+            if name not in DERIVERS:
+                raise InputError(
+                    f"derivations.models: {name!r} is not one of {', '.join(DERIVERS)}"
+                )
+        if self.width % 2:
+            raise InputError(f"derivations.width: {self.width} is odd")
+
+
+@dataclasses.dataclass(frozen=True)
 class MeasureSettings(Section):
     attempts: int = _within(4, 1, 1_024)
     k: int = _within(1_024, 1, 65_536)
@@ -187,10 +218,12 @@ class SweepSettings(Section):
 class Settings(Section):
     name: str = "run"
     seed: int = _within(0, 0, 2**32 - 1)
+    study: str = _one_of("proofs", "derivations")
     data: DataSettings = DataSettings()
     model: ModelSettings = ModelSettings()
     train: TrainSettings = TrainSettings()
     rl: RLSettings = RLSettings()
+    derivations: DerivationSettings = DerivationSettings()
     measure: MeasureSettings = MeasureSettings()
     sweep: SweepSettings = SweepSettings()
 
@@ -207,6 +240,9 @@ class Settings(Section):
             raise InputError(
                 "rl.algorithm: grpo needs rl.restart=false, and rl.attempts of 2 or more"
             )
+        own = (self.data.proof_files, self.data.target_files, self.data.eval_files)
+        if self.study == "derivations" and any((*own, self.data.knockout, self.train.start)):
+            raise InputError("study: derivations takes no files of its own, knock-out or start")
         if not (self.train.steps or self.train.start):
             raise InputError("train.steps: 0 needs a model in train.start")
 

@@ -85,7 +85,8 @@ class Workdir:
 
     def has_data(self, settings: Settings) -> bool:
         evaluations = (f"eval_{Path(entry).stem}" for entry in listed(settings.data.eval_files))
-        return all(self.data(split).exists() for split in (*SPLITS, *evaluations))
+        splits = (s for s in SPLITS if settings.study == "proofs" or s != "rl_targets")
+        return all(self.data(split).exists() for split in (*splits, *evaluations))
 
     def settings(self) -> Settings:
         if not self.config.is_file():

@@ -1,6 +1,7 @@
 """Work spread over every core, with results in a fixed order."""
 
 import collections
+import importlib.util
 import itertools
 import os
 import sys
@@ -34,7 +35,8 @@ def confine(slot: int, slots: int) -> None:
     """Keeps this process to its share of the cores. Call it before JAX starts."""
     count = max(cores() // slots, 1)
     os.environ["LOKY_MAX_CPU_COUNT"] = str(count)
-    if sys.platform == "linux" and slots > 1:
+    # A process that feeds an accelerator spends much of its time waiting, and is left free.
+    if sys.platform == "linux" and slots > 1 and not importlib.util.find_spec("jax_plugins"):
         allowed = sorted(os.sched_getaffinity(0))
         os.sched_setaffinity(
             0, {allowed[(slot * count + at) % len(allowed)] for at in range(count)}

@@ -80,6 +80,7 @@ def _figures(run: Results) -> Iterator[tuple[str, float]]:
     summary = run.summary
     for name, measures in summary.get("models", {}).items():
         yield f"Correct derivations, {name} (%)", 100 * measures["correct_derivation"]
+        yield f"Token accuracy, {name} (%)", 100 * measures["token_accuracy"]
     models = summary.get("greedy", {}) | {"random_legal": summary.get("random_legal", {})}
     for split in models.get("pretrained", ()):
         for name, shown in _SHOWN.items():

@@ -15,6 +15,8 @@ from natded.analysis.graphs import draw_graphs
 from natded.analysis.plotting import MODELS
 from natded.analysis.statistics import interval, percent
 from natded.analysis.study1 import beside_study_1
+from natded.analysis.study2 import paper_figures
+from natded.analysis.study2_graphs import draw_across, draw_models
 from natded.logic.drawing import draw_proof, pretty_sequent
 from natded.logic.proof import parse_proof
 from natded.logic.sequent import parse_prompt
@@ -23,6 +25,9 @@ from natded.logic.shortest import SPACE
 
 def run_page(run: Results) -> str:
     summary, metrics = run.summary, run.metrics
+    if "models" in summary:
+        graphs = draw_models(run)
+        return _render("derivations.html", run=summary, paper=paper_figures(), graphs=graphs)
     proofs = [(parse_prompt(r["prompt"]), parse_proof(r["proof"])) for r in summary["samples"]]
     return _render(
         "run.html",
@@ -38,7 +43,7 @@ def comparison_page(groups: Groups, failed: Mapping[str, str]) -> str:
     result = compare(groups)
     figures = sorted((group["figures"] for group in result["groups"].values()), key=len)
     rows = dict.fromkeys(name for names in reversed(figures) for name in names)
-    graphs = draw_comparison(groups)
+    graphs = draw_comparison(groups) | draw_across(groups)
     return _render("comparison.html", result=result, rows=rows, graphs=graphs, failed=failed)
 
 

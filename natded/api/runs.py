@@ -9,6 +9,7 @@ from natded.analysis.comparison import Results
 from natded.analysis.report import run_page
 from natded.analysis.summary import summarise
 from natded.api.data import open_run
+from natded.api.derivations import all_trained, compare_derivers
 from natded.api.reports import stored_results, write_page
 from natded.config import to_settings
 from natded.errors import InputError
@@ -35,6 +36,8 @@ def train(config: ConfigDict | str, workdir: PathLike | None = None) -> Record:
       The contents of summary.json.
     """
     with open_run(_checked(config, workdir), workdir) as run:
+        if run.settings.study == "derivations":
+            return _derive(run)
         if _has_rl_results(run) or _is_finished(run, 0):
             return _nothing_to_do(run)
         return _conclude(run, summarise(run, pretrain(run, run.settings)))
@@ -43,12 +46,19 @@ def train(config: ConfigDict | str, workdir: PathLike | None = None) -> Record:
 def expert_iter(config: ConfigDict | str, workdir: PathLike | None = None) -> Record:
     """Runs RL and its controls, pretraining first if need be. See `train`."""
     with open_run(_checked(config, workdir), workdir) as run:
+        if run.settings.study == "derivations":
+            say("Study 2 has no RL, so this is the same as --mode=train")
+            return _derive(run)
         if _is_finished(run, run.settings.rl.rounds):
             return _nothing_to_do(run)
         pretrained = pretrain(run, run.settings)
         loop = Loop(run, pretrained.model)
         loop.finish()
         return _conclude(run, summarise(run, pretrained, loop))
+
+
+def _derive(run: Run) -> Record:
+    return _nothing_to_do(run) if all_trained(run) else _conclude(run, compare_derivers(run))
 
 
 def _checked(config: ConfigDict | str, root: PathLike | None) -> Settings:

@@ -27,7 +27,7 @@ MAX_RUNS = 1_000
 
 # What a run can take from an earlier one that agrees with it on these settings.
 _SHARED = {
-    "data": ("seed", "study", "data.", "train.start", "derivations."),
+    "data": ("seed", "study", "data.", "train.start", "derivations.problems", "derivations.split"),
     "checkpoints/pretrain": ("seed", "study", "data.", "model.", "train."),
 }
 
@@ -150,7 +150,7 @@ class _Scheduler:
 def _whole(root: Path, part: str, settings: Settings) -> bool:
     if part == "data":
         return Workdir(root).has_data(settings)
-    return (root / part / str(settings.train.steps)).exists()
+    return settings.study != "proofs" or (root / part / str(settings.train.steps)).exists()
 
 
 def _run(mode: str, settings: Settings, root: Path, givers: Mapping[str, Path]) -> None:
@@ -167,6 +167,7 @@ def _gives(root: Path, part: str, settings: Settings, digest: str) -> bool:
     workdir = Workdir(root)
     return (
         _whole(root, part, settings)
+        and (root / part).exists()
         and read_json(workdir.config)["exclusion"] == digest
         and _agreed(workdir.settings().flat(), part) == _agreed(settings.flat(), part)
     )

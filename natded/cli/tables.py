@@ -14,6 +14,11 @@ from natded.workdir import Workdir
 def print_run(name: str, root: str | None) -> None:
     workdir = Workdir.of(name, root)
     summary, metrics = read_json(workdir.summary), read_records(workdir.metrics)
+    if "models" in summary:
+        models = summary["models"]
+        rows = [(m, *(f"{found[m]:.1%}" for found in models.values())) for m in models["copy"]]
+        _print_table([("Greedy, on the test set", *models), *rows])
+        return
     title = f"Greedy, Wilson 95%, track: {summary['track']}"
     metrics = [row for row in metrics if row.get("round", 0) <= summary["rounds"]]
     _print_table([(title, summary["name"], "Study 1"), *beside_study_1(summary, metrics)])

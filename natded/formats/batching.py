@@ -17,6 +17,12 @@ class Example(NamedTuple):
     tokens: Tokens
     answers: Tokens
 
+    @classmethod
+    def of(cls, prompt: Sequence[int], written: Sequence[int]) -> "Example":
+        """The example of writing some tokens after a prompt."""
+        answers = [*[0] * (len(prompt) - 1), *written]
+        return cls(np.array([*prompt, *written[:-1]], np.int32), np.array(answers, np.int32))
+
 
 class Shapes(NamedTuple):
     """Batches of about `tokens` tokens for each of some `devices`, in `coarse` lengths or fine."""

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from flax import nnx
 
 from natded.formats.base import PAD
+from natded.formats.batching import Tokens
 from natded.model import blocks
 from natded.model.blocks import HIDDEN, Cache, Probe, unprobed
 from natded.model.devices import fuses_attention
@@ -69,6 +70,13 @@ class Decoder(nnx.Module):
             -slopes_H[:, None, None] * distance_LxT if self.settings.positions == "alibi" else 0.0
         )
         return jnp.where(visible_BxLxT[:, None], alibi, HIDDEN)
+
+
+def answer_log_probs(logits_BxLxV: jax.Array, answers_BxL: jax.Array | Tokens) -> jax.Array:
+    """The log-probability of each answer, and 0 where there is none."""
+    chosen_BxLxV = answers_BxL[..., None] == jnp.arange(logits_BxLxV.shape[-1])
+    log_probs_BxL = (chosen_BxLxV * jax.nn.log_softmax(logits_BxLxV)).sum(axis=-1)
+    return jnp.where(answers_BxL != PAD, log_probs_BxL, 0)
 
 
 def window(at: jax.Array | None) -> tuple[int | jax.Array, Callable[[jax.Array], jax.Array]]:

@@ -99,6 +99,13 @@ def hardware() -> str:
     return f"{others} hosts with " * (others > 1) + f"{count} {one}"
 
 
+def compiled(function: Callable[..., _Item], **options: Any) -> Callable[..., _Item]:
+    """`jax.jit`. Tuning each product for a GPU makes compiling five times as slow, so it is off."""
+    quick = {"xla_gpu_autotune_level": 0, "xla_gpu_enable_triton_gemm": False}
+    on_gpu = jax.default_backend() == "gpu"
+    return jax.jit(function, compiler_options=quick if on_gpu else None, **options)
+
+
 def cache_compilations() -> None:
     """Keeps compiled code between runs, unless the user has said where."""
     if jax.config.values["jax_compilation_cache_dir"] is None:

@@ -9,12 +9,12 @@ import numpy as np
 from flax import nnx
 
 from natded.errors import LimitError
-from natded.formats.base import END, PAD, Format
+from natded.formats.base import END, Format
 from natded.formats.batching import Example, Tokens
 from natded.logic.proof import Proof, ProofError
 from natded.logic.sequent import Sequent
 from natded.model.blocks import Probe, unprobed
-from natded.model.decoder import Decoder
+from natded.model.decoder import Decoder, answer_log_probs
 from natded.model.policy import Attempt, Choice, Params, Policy, Reading, Sampling, Trace, likeliest
 from natded.model.sampler import Sample, Sampler
 from natded.settings import ModelSettings
@@ -36,15 +36,13 @@ class OnePassPolicy(Policy):
         return self.format.decode(sequent, trace)
 
     def encode(self, sequent: Sequent, trace: Trace) -> list[Example]:
-        prompt = self._prompt(sequent)
-        tokens = np.array([*prompt, *trace[:-1]], np.int32)
-        return [Example(tokens, np.array([*[PAD] * (len(prompt) - 1), *trace], np.int32))]
+        return [Example.of(self._prompt(sequent), trace)]
 
     def log_probs(self, params: Params, batch: Example, temperature_B: Any = 1.0) -> jax.Array:
         logits_BxLxV = self.apply(params, batch.tokens, training=True)[0]
-        log_probs_BxLxV = jax.nn.log_softmax(logits_BxLxV / jnp.reshape(temperature_B, (-1, 1, 1)))
-        chosen_BxLxV = batch.answers[..., None] == jnp.arange(logits_BxLxV.shape[-1])
-        return jnp.where(batch.answers != PAD, (chosen_BxLxV * log_probs_BxLxV).sum(axis=-1), 0)
+        return answer_log_probs(
+            logits_BxLxV / jnp.reshape(temperature_B, (-1, 1, 1)), batch.answers
+        )
 
     def attempts(
         self, params: Params, sequents: Sequence[Sequent], sampling: Sampling

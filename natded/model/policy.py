@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import numpy.typing as npt
 from flax import nnx
@@ -72,7 +73,10 @@ class Learner(abc.ABC):
         """The loss, summed over the `answers` of a batch."""
 
     def init(self, seed: int) -> Params:
-        return nnx.to_pure_dict(nnx.state(self.network(nnx.Rngs(seed))))
+        """The first weights. They are drawn on the CPU, so that every device starts alike."""
+        with jax.default_device(jax.local_devices(backend="cpu")[0]):
+            drawn = nnx.to_pure_dict(nnx.state(self.network(nnx.Rngs(seed))))
+        return jax.tree.map(jnp.asarray, jax.device_get(drawn))  # type: ignore[no-any-return]
 
     def shapes(self) -> Params:
         """The shape and type of each weight."""
@@ -100,7 +104,7 @@ class Policy(Learner):
 
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
-        self._log_probs = jax.jit(self.log_probs)
+        self._log_probs = devices.compiled(self.log_probs)
 
     @abc.abstractmethod
     def trace(self, sequent: Sequent, proof: Proof) -> Trace:

@@ -57,8 +57,8 @@ class Sampler:
         # A wide model's weights outgrow the CPU's cache, so more rows share each reading of them.
         rows = (8 if width <= 128 else 32) if devices.on_cpu() else 512
         self._rows, self._step = rows * jax.local_device_count(), 16 if devices.on_cpu() else 64
-        self._prefill = jax.jit(lambda params, tokens: _unstack(apply(params, tokens)[1]))
-        self._extend = jax.jit(self._extend_rows)
+        self._prefill = devices.compiled(lambda params, tokens: _unstack(apply(params, tokens)[1]))
+        self._extend = devices.compiled(self._extend_rows)
 
     def sample(
         self,
@@ -143,7 +143,7 @@ class Sampler:
     ) -> Iterator[_Row]:
         """Extends each row by its first attempt's draws. Attempts that part from it stay behind."""
         length, count = len(rows[0].tokens), draws[0].shape[1]
-        caches = [row.cache for row in rows] + [rows[0].cache] * (self._rows - len(rows))
+        caches: Any = [row.cache for row in rows] + [rows[0].cache] * (self._rows - len(rows))
         *written, caches = self._extend(
             params,
             devices.shard(pad([row.tokens for row in rows], self._rows, length + count)),
@@ -177,7 +177,7 @@ class Sampler:
         draws_BxN: jax.Array,
         temperature: jax.Array,
     ) -> tuple[jax.Array, jax.Array, list[jax.Array] | None]:
-        """Writes the last N tokens, or stops once every row has ended."""
+        """Writes the last N tokens."""
         (rows, total), count = tokens_BxT.shape, draws_BxN.shape[1]
         cache = _stack(caches, count) if caches else self.apply(params, tokens_BxT)[1]
 
@@ -197,9 +197,12 @@ class Sampler:
 
         live_B = (tokens_BxT != PAD).any(axis=1)
         start = (0, live_B, tokens_BxT, jnp.zeros((rows, 3, count)), cache)
-        *_, tokens, picks, cache = jax.lax.while_loop(
-            lambda s: (s[0] < count) & s[1].any(), step, start
-        )
+        if devices.on_cpu():
+            end = jax.lax.while_loop(lambda state: (state[0] < count) & state[1].any(), step, start)
+        else:
+            # Asking whether every row has ended would make the host wait at each token.
+            end = jax.lax.fori_loop(0, count, lambda _, state: step(state), start)
+        *_, tokens, picks, cache = end
         return tokens, picks, caches and _unstack(cache)
 
 

@@ -56,7 +56,7 @@ class StepwisePolicy(Policy):
 
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings)
-        self._logits = jax.jit(self.apply)
+        self._logits = devices.compiled(self.apply)
 
     def network(self, rngs: nnx.Rngs) -> nnx.Module:
         return StateEncoder(self.settings, rngs)

@@ -32,7 +32,7 @@ def unflatten(arrays: Arrays, like: Any, place: PathLike) -> Any:
         name = _name(path)
         if name not in arrays or arrays[name].shape != expected.shape:
             raise InputError(f"{place}: {name} is missing, or not of shape {expected.shape}")
-        return jnp.asarray(arrays[name])
+        return jnp.array(arrays[name])
 
     return jax.tree.map_with_path(leaf, like)
 

@@ -15,7 +15,7 @@ from natded.records import Record
 from natded.settings import Settings
 from natded.training.checkpoints import Stage
 from natded.training.run import Clock, Run
-from natded.training.trainer import TrainState, learning_rate, make_trainer
+from natded.training.trainer import learning_rate, make_trainer
 
 _SHUFFLE = 1
 
@@ -46,7 +46,7 @@ def fit(run: Run, name: str, settings: Settings, course: Course) -> tuple[Params
     state = trainer.start(course.learner.init(0) if saved else course.start())
     progress: Record = {"step": 0, "rows": [], "losses": [], "seconds": 0.0}
     if saved:
-        state = TrainState(**unflatten(saved.arrays, state._asdict(), saved.path))
+        state = state._replace(**unflatten(saved.arrays, state.stored, saved.path))
         progress = saved.progress
     first, rows, losses = progress["step"], progress["rows"], progress["losses"]
     if 0 < first < train.steps:
@@ -68,7 +68,7 @@ def fit(run: Run, name: str, settings: Settings, course: Course) -> tuple[Params
             run.metrics.log(name, rows)
         if last or clock.due():
             progress.update(step=done, seconds=clock.seconds, losses=list(map(float, losses)))
-            stage.save(done, state._asdict(), settings, progress)
+            stage.save(done, state.stored, settings, progress)
             stage.thin()
 
     order = _Epochs(settings.seed, course.size)

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import jax
 
-from natded import hosts
+from natded import hosts, workers
 from natded.errors import InputError
+from natded.model import devices
 from natded.model.policy import Model, Params
 from natded.model.registry import make_policy
 from natded.settings import Settings
@@ -33,9 +34,19 @@ def pretrain(run: Run, settings: Settings, name: str = "pretrain") -> Pretrained
             s: solve_rate(Model(policy, params), run.sample(s)) for s in ("heldout", "transfer")
         }
 
+    def start() -> Params:
+        train = settings.train
+        if (
+            not devices.on_cpu()
+            and workers.cores() > 2
+            and train.steps * train.batch > len(run.supervised)
+        ):
+            corpus.prepare(run.supervised)
+        return starting_weights(settings) if train.start else policy.init(settings.seed)
+
     course = Course(
         policy,
-        lambda: starting_weights(settings) if settings.train.start else policy.init(settings.seed),
+        start,
         len(run.supervised),
         lambda chosen: corpus.examples(map(run.supervised.__getitem__, chosen)),
         evaluate,

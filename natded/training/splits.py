@@ -8,6 +8,7 @@ from pathlib import Path
 from natded import workers
 from natded.errors import InputError
 from natded.logic import generator
+from natded.logic.derivation_data import derivation_splits
 from natded.logic.exclusion import Exclusion
 from natded.logic.keys import theorem_key
 from natded.logic.patterns import PATTERNS
@@ -25,6 +26,8 @@ Splits = dict[str, list[Record]]
 def make_splits(settings: Settings, own: OwnData) -> Splits:
     """The records of each file in data/."""
     data, seed, exclusion = settings.data, settings.seed, own.exclusion
+    if settings.study == "derivations":
+        return derivation_splits(settings.derivations, seed, exclusion)
     inherited = _inherited(settings.train.start, exclusion)
     seen: set[str] = set()
     proofs = _by_key("data.proof_files", own.proofs, exclusion, seen)

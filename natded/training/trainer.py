@@ -1,7 +1,6 @@
 """Gradient steps, for pretraining and RL alike."""
 
 import functools
-import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -23,8 +22,15 @@ Loss = Callable[[Params, Any], jax.Array]
 
 
 class TrainState(NamedTuple):
+    """`zeros` is the memory in which the next step sums its loss and gradient."""
+
     params: Params
     optimizer: Any
+    zeros: Any
+
+    @property
+    def stored(self) -> dict[str, Any]:
+        return {"params": self.params, "optimizer": self.optimizer}
 
 
 class Trainer:
@@ -33,12 +39,15 @@ class Trainer:
     def __init__(self, loss: Loss, settings: TrainSettings) -> None:
         self._shapes = devices.shapes(settings.micro_tokens)
         self._optimizer = _optimizer(settings)
-        self._gradient = jax.jit(jax.value_and_grad(loss))
-        self._init = jax.jit(self._optimizer.init)
-        self._update = jax.jit(self._updated)
+        self._loss_and_gradient = jax.value_and_grad(loss)
+        self._gradient = devices.compiled(self._loss_and_gradient)
+        self._accumulate = devices.compiled(self._accumulated, donate_argnums=0)
+        self._start = devices.compiled(self._started)
+        self._update = devices.compiled(self._updated, donate_argnums=(0, 1))
 
     def start(self, params: Params) -> TrainState:
-        return TrainState(params, self._init(params))
+        """A state with a copy of `params`, since each step reuses the memory of its state."""
+        return self._start(params)
 
     def step(
         self, state: TrainState, examples: Sequence[Any], rate: float
@@ -47,36 +56,39 @@ class Trainer:
 
         An accelerator is still at work when this returns, so the host can prepare the next.
         """
-        batches = [batch for _, batch in micro_batches(examples, self._shapes)]
-        answers = np.float32(sum(np.count_nonzero(batch.answers) for batch in batches))
-        jobs = [(state.params, devices.shard(batch)) for batch in batches]
-        if not jobs:
-            parts: Any = [jax.tree.map(jnp.zeros_like, (0.0, state.params))]
-        elif devices.is_one_cpu():
+        total, answers = state.zeros, 0
+        batches = (batch for _, batch in micro_batches(examples, self._shapes))
+        if devices.is_one_cpu():
             # Summing in order keeps the result independent of the threads' timing.
-            parts = workers.in_order(devices.threads(), self._finished_gradient, jobs)
+            jobs = ((state.params, batch) for batch in batches)
+            for part, count in workers.in_order(devices.threads(), self._finished_gradient, jobs):
+                total, answers = _add(total, part), answers + count
         else:
-            parts = itertools.starmap(self._gradient, jobs)
-        (loss, gradient), answers = devices.sum_over_hosts((functools.reduce(_add, parts), answers))
-        if not answers:
+            for batch in batches:
+                total = self._accumulate(total, state.params, devices.shard(batch))
+                answers += int(np.count_nonzero(batch.answers))
+        total, count = devices.sum_over_hosts((total, np.float32(answers)))
+        if not count:
             raise InputError("model.max_prompt: the model can take no proof of a whole batch")
-        return self._update(state, loss, gradient, answers, np.float32(rate))  # type: ignore[no-any-return]
+        return self._update(state[:2], total, count, np.float32(rate))
 
-    def _finished_gradient(self, params: Params, batch: Any) -> Any:
-        return jax.block_until_ready(self._gradient(params, batch))
+    def _started(self, params: Params) -> TrainState:
+        zeros = jax.tree.map(jnp.zeros_like, (np.float32(0), params))
+        return TrainState(jax.tree.map(jnp.copy, params), self._optimizer.init(params), zeros)
+
+    def _finished_gradient(self, params: Params, batch: Any) -> tuple[Any, Any]:
+        return jax.block_until_ready(self._gradient(params, batch)), np.count_nonzero(batch.answers)
+
+    def _accumulated(self, total: Any, params: Params, batch: Any) -> Any:
+        return jax.tree.map(jnp.add, total, self._loss_and_gradient(params, batch))
 
     def _updated(
-        self,
-        state: TrainState,
-        loss: jax.Array,
-        gradient: Params,
-        answers: jax.Array,
-        rate: jax.Array,
+        self, state: tuple[Params, Any], total: Any, answers: jax.Array, rate: jax.Array
     ) -> tuple[TrainState, jax.Array]:
-        mean = jax.tree.map(lambda g: g / answers, gradient)
-        updates, optimizer = self._optimizer.update(mean, state.optimizer, state.params)
-        params = jax.tree.map(lambda p, u: p + rate * u, state.params, updates)
-        return TrainState(params, optimizer), loss / answers
+        (params, optimizer), (loss, gradient) = state, jax.tree.map(lambda x: x / answers, total)
+        updates, optimizer = self._optimizer.update(gradient, optimizer, params)
+        params = jax.tree.map(lambda p, u: p + rate * u, params, updates)
+        return TrainState(params, optimizer, jax.tree.map(jnp.zeros_like, total)), loss
 
 
 @functools.lru_cache(maxsize=8)
@@ -109,6 +121,8 @@ def _optimizer(settings: TrainSettings) -> optax.GradientTransformation:
             consistent_rms=0.2,
             muon_weight_dimension_numbers=_block_matrices,
         )
+    elif settings.optimizer == "adam":
+        core = optax.adam(1.0)
     else:
         core = optax.adamw(1.0, 0.9, 0.95, weight_decay=decay, mask=_matrices)
     return optax.chain(optax.clip_by_global_norm(settings.clip), core)

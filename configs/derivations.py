@@ -1,0 +1,27 @@
+"""Study 2: sized for a laptop, or `:paper` for the study's recipe. A sweep varies the depths."""
+
+from ml_collections import ConfigDict
+
+from natded.config import defaults, with_variant
+
+_BOTH = "derivations.models=lstm+transformer derivations.epochs=3"
+_ONE = "derivations.models=transformer derivations.epochs=3"
+_SWEEP = f"""
+    name=decoder-depth {_BOTH} derivations.decoder_layers=1,2,3,4;
+    name=encoder-depth {_BOTH} derivations.encoder_layers=1,2,3,4;
+    name=loss {_ONE} derivations.loss=nearest,smallest,fixed;
+    name=split {_ONE} derivations.split=random,key
+"""
+
+
+def get_config(variant: str = "") -> ConfigDict:
+    config = defaults()
+    config.study = "derivations"
+    config.sweep.update(grid=_SWEEP, seeds="0", mode="train")
+    if variant == "paper":
+        config.derivations.update(models="feed-forward,lstm,transformer", split="random")
+        return config
+    config.derivations.update(width=64, decoder_layers=2, epochs=3, rate=2e-3)
+    config.model.update(layers=4, width=96, positions="rope", lookback=4)
+    config.train.update(optimizer="muon", steps=5_000, batch=64, rate=4e-3, final_rate=0, warmup=50)
+    return with_variant(config, variant)
