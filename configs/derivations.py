@@ -4,8 +4,8 @@ from ml_collections import ConfigDict
 
 from natded.config import defaults, with_variant
 
-_BOTH = "derivations.models=lstm+transformer derivations.epochs=3"
-_ONE = "derivations.models=transformer derivations.epochs=3"
+_BOTH = "derivations.models=lstm+transformer derivations.epochs=2"
+_ONE = "derivations.models=transformer derivations.epochs=2"
 _SWEEP = f"""
     name=decoder-depth {_BOTH} derivations.decoder_layers=1,2,3,4;
     name=encoder-depth {_BOTH} derivations.encoder_layers=1,2,3,4;

@@ -2,6 +2,7 @@
 
 import collections
 import itertools
+import math
 import random
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
@@ -27,9 +28,9 @@ _CHUNKS_PER_THEOREM = 3
 _LARGEST, _LONGEST_SKELETON = 13, 16
 
 
-def certify(sequents: Iterable[Sequent]) -> list[int]:
+def certify(sequents: Iterable[Sequent], most: float = math.inf) -> list[int]:
     """For each valid sequent, a number of lines that it is proved to need."""
-    return [shortest(sequent, work=WORK).lower for sequent in sequents]
+    return [shortest(sequent, work=WORK, most=most).lower for sequent in sequents]
 
 
 def certified_pools(
@@ -66,5 +67,5 @@ def _candidates(
     sequents = [s for source in sources for s in itertools.islice(source, _CHUNK // 2)]
     sequents = [sequent for sequent in sequents if not exclusion.matches(sequent)]
     rng.shuffle(sequents)
-    labelled = zip(sequents, certify(sequents), strict=True)
+    labelled = zip(sequents, certify(sequents, data.longest), strict=True)
     return [(theorem_key(sequent), sequent.prompt, lower) for sequent, lower in labelled]

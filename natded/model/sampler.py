@@ -28,6 +28,7 @@ from natded.model.blocks import Cache, KeyValues
 from natded.model.policy import Params, Sampling
 
 _PREFILLED = 8
+_FULL_LENGTH = 200
 
 _Floats = npt.NDArray[np.float32]
 
@@ -56,7 +57,7 @@ class Sampler:
         self._keeps = devices.is_one_cpu()
         # A wide model's weights outgrow the CPU's cache, so more rows share each reading of them.
         rows = (8 if width <= 128 else 32) if devices.on_cpu() else 512
-        self._rows, self._step = rows * jax.local_device_count(), 16 if devices.on_cpu() else 64
+        self._most_rows, self._step = rows, 16 if devices.on_cpu() else 64
         self._prefill = devices.compiled(lambda params, tokens: _unstack(apply(params, tokens)[1]))
         self._extend = devices.compiled(self._extend_rows)
 
@@ -87,6 +88,11 @@ class Sampler:
 
         devices.lanes(run, sorted(prompts, key=lambda at: len(prompts[at])))
         return samples
+
+    def _rows(self, length: int) -> int:
+        """Working a cache out again takes memory as the square of its length."""
+        halvings = 0 if self._keeps else (length**2 // _FULL_LENGTH**2).bit_length()
+        return max(self._most_rows >> halvings, 1) * jax.local_device_count()
 
     def _length(self, needed: int) -> int:
         return devices.shapes().length(needed, self._step)
@@ -121,14 +127,19 @@ class Sampler:
             return sampling.draws(sampling.k * count, prompt, length).reshape(sampling.k, count)
 
         def advance(length: int) -> None:
-            batch, waiting[length] = waiting[length][-self._rows :], waiting[length][: -self._rows]
+            batch, waiting[length] = (
+                waiting[length][-self._rows(length) :],
+                waiting[length][: -self._rows(length)],
+            )
             drawn = [draws(row.prompt, length)[row.attempts] for row in batch]
             for row in self._advance(params, batch, drawn, sampling):
                 if len(row.tokens) == length or goes_on(row):
                     waiting[len(row.tokens)].append(row)
 
         def drain() -> None:
-            while full := [length for length in waiting if len(waiting[length]) >= self._rows]:
+            while full := [
+                length for length in waiting if len(waiting[length]) >= self._rows(length)
+            ]:
                 advance(max(full))
 
         for row in rows:
@@ -143,12 +154,14 @@ class Sampler:
     ) -> Iterator[_Row]:
         """Extends each row by its first attempt's draws. Attempts that part from it stay behind."""
         length, count = len(rows[0].tokens), draws[0].shape[1]
-        caches: Any = [row.cache for row in rows] + [rows[0].cache] * (self._rows - len(rows))
+        caches: Any = [row.cache for row in rows] + [rows[0].cache] * (
+            self._rows(length) - len(rows)
+        )
         *written, caches = self._extend(
             params,
-            devices.shard(pad([row.tokens for row in rows], self._rows, length + count)),
+            devices.shard(pad([row.tokens for row in rows], self._rows(length), length + count)),
             caches if self._keeps else None,
-            devices.shard(pad([drawn[0] for drawn in draws], self._rows, count)),
+            devices.shard(pad([drawn[0] for drawn in draws], self._rows(length), count)),
             np.float32(sampling.temperature),
         )
         tokens_BxT, picks_Bx3xN = map(np.asarray, written)

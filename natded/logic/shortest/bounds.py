@@ -28,13 +28,16 @@ class Bounds(NamedTuple):
     proof: Proof = ()
 
 
-def shortest(sequent: Sequent, *, seconds: float = math.inf, work: float = math.inf) -> Bounds:
+def shortest(
+    sequent: Sequent, *, seconds: float = math.inf, work: float = math.inf, most: float = math.inf
+) -> Bounds:
     """Tries each length in turn for a valid sequent.
 
     Args:
       sequent: The theorem.
       seconds: When to stop.
       work: When to stop, in partial proofs. Unlike time, it is the same on every machine.
+      most: The greatest length to try.
     """
     premises = tuple(Line(0, premise, PREMISE) for premise in sequent.premises)
     if sequent.premises[-1:] == (sequent.conclusion,):
@@ -54,7 +57,7 @@ def shortest(sequent: Sequent, *, seconds: float = math.inf, work: float = math.
     for field, value in (root | {"parent": NONE}).items():
         goals[0][field] = value
     lines = 1
-    while lines <= search.MAX_LINES:
+    while lines <= min(search.MAX_LINES, most - len(premises)):
         goals[0]["choice"], outcome, at = NONE, search.PAUSED, 0
         while outcome == search.PAUSED:
             if work <= 0 or time.monotonic() > deadline:
