@@ -1,6 +1,7 @@
-"""JSON Lines files of theorems and attempts."""
+"""Files of theorems and attempts."""
 
 import contextlib
+import itertools
 import json
 import os
 import re
@@ -17,10 +18,12 @@ from natded.logic.typed import parse_typed
 
 Record = dict[str, Any]
 PathLike = str | os.PathLike[str]
-Source = PathLike | Iterable[Record | str]
+Source = PathLike | Iterable[Record | str | Sequent]
 MAX_LINE_CHARACTERS = 8_000_000
 
-_TEXT = re.compile(r"(.*?(?<!\S)PRF(?!\S))(.*)", re.DOTALL)
+_TEXT = re.compile(r"(.*?(?<!\S)PRF(?!\S)) ?(.*)", re.DOTALL)
+_JSON = re.compile(r"""\s*(\[\s*$|\[?\s*[{"])""")
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
 
 
@@ -35,7 +38,7 @@ class Problem(NamedTuple):
     @property
     def attempt(self) -> str:
         """The text of the record's proof, or "" if it has none."""
-        proof = _split(self.record)[1]
+        proof = theorem_and_attempt(self.record)[1]
         return proof if isinstance(proof, str) else ""
 
     def without_attempt(self, *fields: str) -> Record:
@@ -49,9 +52,8 @@ class Problem(NamedTuple):
 
 def to_problem(record: Record | str, place: str = "") -> Problem:
     """Reads the theorem of a record, a bare prompt or a typed sequent."""
-    if isinstance(record, str):
-        record = {"prompt" if record.split()[:1] == ["THM"] else "typed": record}
-    prompt, typed = _split(record)[0], record.get("typed")
+    record = _as_record(record)
+    prompt, typed = theorem_and_attempt(record)[0], record.get("typed")
     try:
         if isinstance(prompt, str):
             return Problem(record, parse_prompt(prompt), "", place)
@@ -63,33 +65,38 @@ def to_problem(record: Record | str, place: str = "") -> Problem:
         return Problem(record, None, str(error), place)
 
 
-def _split(record: Record) -> tuple[Any, Any]:
+def placed_problem(place: str, record: Record) -> Problem:
+    """Like `to_problem`, with the place in any message."""
+    try:
+        return to_problem(record, place)
+    except InputError as error:
+        raise InputError(
+            f"{place}{',' if str(error).startswith('column') else ':'} {error}"
+        ) from None
+
+
+def theorem_and_attempt(record: Record) -> tuple[Any, Any]:
+    """The record's prompt and proof, unread, from their own fields or from `text`."""
     text = record.get("text")
     found = _TEXT.fullmatch(text) if isinstance(text, str) else None
     prompt, proof = found.groups() if found else (None, None)
     return record.get("prompt") or prompt, record.get("proof", proof)
 
 
-def read_problems(path: PathLike) -> Iterator[Problem]:
-    """Streams the theorems of a file, or of standard input for `-`."""
-    return _placed(_numbered(path))
-
-
-def _placed(records: Iterable[tuple[str, Record | str]]) -> Iterator[Problem]:
-    for place, record in records:
-        try:
-            yield to_problem(record, place)
-        except InputError as error:
-            raise InputError(f"{place}: {error}") from None
-
-
 def problems_of(source: Source) -> Iterator[Problem]:
-    """The theorems of a file, of records, or of prompts."""
-    if isinstance(source, dict) or (isinstance(source, str) and source.startswith("THM ")):
+    """Streams the theorems of a file, of standard input for `-`, of records, or of sequents."""
+    return itertools.starmap(placed_problem, records_of(source))
+
+
+def records_of(source: Source) -> Iterator[tuple[str, Record]]:
+    """Like `problems_of`, but each record comes unread and with its place."""
+    if isinstance(source, dict | Sequent) or (
+        isinstance(source, str) and source.startswith("THM ")
+    ):
         source = [source]
     if isinstance(source, str | os.PathLike):
-        return read_problems(source)
-    return _placed((f"theorem {number}", item) for number, item in enumerate(source, 1))
+        return _numbered(source)
+    return ((f"theorem {number}", _as_record(item)) for number, item in enumerate(source, 1))
 
 
 def read_records(path: PathLike) -> list[Record]:
@@ -97,21 +104,39 @@ def read_records(path: PathLike) -> list[Record]:
     return [record for _, record in _numbered(path)]
 
 
+def _as_record(item: Record | str | Sequent) -> Record:
+    if isinstance(item, Sequent):
+        return {"prompt": item.prompt}
+    if isinstance(item, dict):
+        return item
+    if not isinstance(item, str):
+        raise InputError(f"{item!r:.60} is neither a record nor a sequent")
+    words = item.split()
+    return {"typed" if words[:1] != ["THM"] else "prompt" if words[-1] == "PRF" else "text": item}
+
+
 def _numbered(path: PathLike) -> Iterator[tuple[str, Record]]:
-    piped = path == "-"
-    source = sys.stdin.fileno() if piped else path
+    """A file's first line says whether it holds records, or one sequent on each line."""
+    piped, is_json = path == "-", None
+    source, name = (sys.stdin.fileno(), "standard input") if piped else (path, str(path))
     with open(source, encoding="utf-8-sig", errors="surrogateescape", closefd=not piped) as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), 1):
-            place = f"{'standard input' if piped else path}, line {number}"
+            place = f"{name}, line {number}"
             if len(line) == MAX_LINE_CHARACTERS:
                 raise InputError(f"{place}: longer than {MAX_LINE_CHARACTERS:,} characters")
-            if line := line.strip().lstrip("\ufeff"):
-                yield place, _record(line, place)
+            if not (line := line.rstrip().lstrip("\ufeff")):
+                continue
+            if ("\0" in line or not line.isascii()) and _UNDECODED.search(line):
+                raise InputError(f"{place}: not UTF-8 text; save the file as UTF-8")
+            if is_json is None:
+                is_json = name.lower().endswith((".jsonl", ".json")) or bool(_JSON.match(line))
+            yield (
+                place,
+                _record(line, place) if is_json else {"name": f"line {number}"} | _as_record(line),
+            )
 
 
 def _record(line: str, place: str) -> Record:
-    if not line.isprintable() and _UNDECODED.search(line):
-        raise InputError(f"{place}: not UTF-8 text; save the file as UTF-8")
     try:
         record = json.loads(line)
     except json.JSONDecodeError as error:
@@ -164,7 +189,7 @@ def replacing(path: PathLike, mode: str = "w") -> Iterator[IO[Any]]:
 def write_records(path: PathLike, records: Iterable[Record]) -> None:
     """Writes all of `records`, or leaves `path` as it was."""
     with replacing(path) as file:
-        file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+        file.writelines(_ENCODER.encode(record) + "\n" for record in records)
 
 
 def write_json(path: PathLike, value: Any) -> None:

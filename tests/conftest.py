@@ -9,8 +9,9 @@ from hypothesis import settings
 import natded
 from natded.cli.main import main
 from natded.logic.exclusion import Exclusion
-from natded.logic.generator import generate
-from natded.settings import DataSettings
+from natded.settings import DataSettings, ModelSettings, Settings
+from natded.training.own_data import OwnData
+from natded.training.splits import make_splits
 
 ROOT = Path(__file__).parent.parent
 
@@ -34,6 +35,11 @@ TINY = {
     "rl.attempts": 8,
     "rl.steps": 20,
 }
+
+
+def generate(data, seed, exclusion):
+    settings = Settings(seed=seed, data=data, model=ModelSettings(atoms=10))
+    return make_splits(settings, OwnData([], [], {}, exclusion))
 
 
 def tiny_flags(workdir, **changes):

@@ -63,3 +63,79 @@ def prompts(leaves="PQRF", size=5):
     return st.builds(
         prompt_of, st.lists(formulas(leaves, size), max_size=4), formulas(leaves, size)
     )
+
+
+def _tree(tokens):
+    token = tokens.pop(0)
+    if token != "(":
+        return token
+    left = None if tokens[0] == "~" else _tree(tokens)
+    op, right, _ = tokens.pop(0), _tree(tokens), tokens.pop(0)
+    return (op, right) if left is None else (op, left, right)
+
+
+def _parts(tree):
+    return {tree}.union(*map(_parts, tree[1:])) if isinstance(tree, tuple) else {tree}
+
+
+def _one_step(lines, boxes, space):
+    """Every formula of the space that some rule gives."""
+    if "F" in lines:
+        return space
+    found = set(lines)
+    for line in lines:
+        if line[0] == "&":
+            found |= {line[1], line[2]}
+        elif line[0] == ">" and line[1] in lines:
+            found.add(line[2])
+        elif line[0] == "v":
+            found |= {end for start, end in boxes if start == line[1] and (line[2], end) in boxes}
+        elif line[0] == "~":
+            found |= {"F"} if line[1] in lines else set()
+            found |= {line[1][1]} if line[1][0] == "~" else set()
+    found |= {(">", *box) for box in boxes} | {("~", start) for start, end in boxes if end == "F"}
+    found |= {f for f in space if f[0] == "&" and f[1] in lines and f[2] in lines}
+    found |= {f for f in space if f[0] == "v" and (f[1] in lines or f[2] in lines)}
+    return found & space
+
+
+def fewest_lines(prompt, most):
+    """Writes every Fitch proof forward, a line at a time. None if `most` new lines are too few.
+
+    A state is the open levels. Each has its assumption, its last line if a box may end there,
+    its lines and its ended boxes.
+    """
+    premises, conclusion = sides(prompt)
+    premises, conclusion = [_tree(p.split()) for p in premises], _tree(conclusion.split())
+    space = set().union(*map(_parts, ["F", conclusion, *premises]))
+    space |= {("~", f) for f in space} | {("~", ("~", f)) for f in space}
+    if premises[-1:] == [conclusion]:
+        return len(premises)
+    states = {((None, None, frozenset(premises), frozenset()),)}
+    for count in range(1, most + 1):
+        following = set()
+        for state in states:
+            ways = [state]
+            if len(state) > 1:
+                (*below, (start, last, lines, boxes), inner) = state
+                ways.append((*below, (start, last, lines, boxes | {inner[:2]})))
+            for *outer, (start, last, lines, boxes) in ways:
+                seen = (
+                    frozenset().union(x, *(level[at] for level in outer))
+                    for at, x in ((2, lines), (3, boxes))
+                )
+                given = _one_step(*seen, space)
+                if not outer and conclusion in given:
+                    return len(premises) + count
+                # Each open box takes at least one more line after its end.
+                if max(len(outer), 1) <= most - count:
+                    following |= {
+                        (*outer, (start, f if outer else None, lines | {f}, boxes)) for f in given
+                    }
+                if len(outer) + 1 <= most - count:
+                    level = (start, last, lines, boxes)
+                    following |= {
+                        (*outer, level, (f, f, frozenset([f]), frozenset())) for f in space
+                    }
+        states = following
+    return None

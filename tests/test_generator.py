@@ -2,11 +2,11 @@ import collections
 
 import oracles
 import pytest
+from conftest import generate
 
 from natded import workers
 from natded.logic.checker import judge
 from natded.logic.exclusion import Exclusion
-from natded.logic.generator import generate
 from natded.logic.leanness import is_lean
 from natded.logic.proof import parse_proof
 from natded.logic.rules import RULE_NAMES

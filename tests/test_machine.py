@@ -3,12 +3,12 @@ import random
 
 import oracles
 import pytest
+from conftest import generate
 
 from natded.errors import LimitError
 from natded.logic.checker import judge
 from natded.logic.exclusion import Exclusion
 from natded.logic.formula import parse_formula
-from natded.logic.generator import generate
 from natded.logic.machine import ACTIONS, Action, Machine
 from natded.logic.proof import ProofError, parse_proof, proof_text
 from natded.logic.rules import RULE_NAMES

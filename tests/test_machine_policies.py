@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import natded
 from natded.analysis.audit import audit
 from natded.formats import goal_first
-from natded.formats.batching import micro_batches
+from natded.formats.batching import Shapes, micro_batches
 from natded.logic import checker
 from natded.logic.checker import judge
 from natded.logic.machine import Machine
@@ -119,7 +119,7 @@ def test_prove_uses_no_checker_and_asks_nothing_about_what_is_legal(name):
 def test_onepass_writes_the_likeliest_token_every_time():
     policy, params = natded.load_model("onepass")
     prompt = np.array(cases_tokens()[0], np.int32)
-    (written,) = policy.sampler.sample(params, {0: prompt}, Sampling(200))[0]
+    written = list(policy.sampler.sample(params, {0: prompt}, Sampling(200))[0][0].tokens)
     logits = policy.apply(params, np.array([[*prompt, *written]]))[0][0]
     assert logits[len(prompt) - 1 : -1].argmax(axis=-1).tolist() == written
 
@@ -138,7 +138,7 @@ def test_stepwise_samples_a_proof_as_often_as_the_loss_says():
     params = jax.tree.map(lambda w: w / 4, params)
     sequent = parse_prompt("THM ( S & T ) SEQ T PRF")
     text = "N1 ( S & T ) : PR ; N2 T : ANDE2 N1 ; QED"
-    (batch,) = micro_batches(policy.examples(sequent, parse_proof(text)), 8)
+    ((_, batch),) = micro_batches(policy.examples(sequent, parse_proof(text)), Shapes(8))
     (tried,) = policy.attempts(params, [sequent], Sampling(1, 20_000, temperature=1.0))
     share = sum(attempt.text == text for attempt in tried) / len(tried)
     assert share == pytest.approx(np.exp(-policy.loss(params, batch)), rel=0.15)

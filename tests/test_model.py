@@ -7,7 +7,7 @@ import pytest
 
 import natded
 from natded.formats.base import END
-from natded.formats.batching import micro_batches
+from natded.formats.batching import Shapes, micro_batches
 from natded.logic.proof import parse_proof
 from natded.logic.sequent import parse_prompt
 from natded.model.policy import Sampling
@@ -70,10 +70,10 @@ def test_greedy_sampling_equals_a_plain_loop_on_one_row(model):
     sampled = policy.sampler.sample(params, dict(enumerate(prompts)), Sampling(20)).values()
     for prompt, (sample,) in zip(prompts, sampled, strict=True):
         tokens = list(prompt)
-        while len(tokens) < len(prompt) + 20 and tokens[-1] != END:
+        while len(tokens) < len(prompt) + 20 and tokens[-1] > END:
             logits = apply(params, np.pad(tokens, (0, 50 - len(tokens)))[None])[0]
             tokens.append(int(logits[0, len(tokens) - 1].argmax()))
-        assert sample == tokens[len(prompt) :]
+        assert list(sample.tokens) == tokens[len(prompt) :]
 
 
 def test_batch_order_and_company_change_no_greedy_proof(splits):
@@ -88,9 +88,25 @@ def test_samples_follow_the_models_distribution():
     policy, params = untrained()
     prompt = TOKENS[0].astype(np.int32)
     samples = policy.sampler.sample(params, {0: prompt}, Sampling(1, 3000, temperature=2.0))[0]
-    counts = collections.Counter(token for (token,) in samples)
+    counts = collections.Counter(sample.tokens[0] for sample in samples)
     expected = jax.nn.softmax(policy.apply(params, prompt[None])[0][0, -1] / 2.0)
     np.testing.assert_allclose([counts[token] / 3000 for token in range(34)], expected, atol=0.025)
+
+
+def test_attempts_that_share_a_row_are_those_that_each_would_make_alone(splits):
+    policy, params = natded.load_model("compact")
+    prompt = policy.format.encode_prompt(parse_prompt(splits["transfer"][30]["prompt"]))
+    sampling, apply = Sampling(40, 24, temperature=1.5), jax.jit(policy.apply)
+    samples = policy.sampler.sample(params, {0: np.array(prompt, np.int32)}, sampling)[0]
+    assert 3 < len(set(samples)) < 24
+    start = -(-len(prompt) // 16) * 16
+    assert start + 48 <= 128
+    draws = np.hstack([sampling.draws(24 * 16, 0, start + n).reshape(24, 16) for n in (0, 16, 32)])
+    for sample, drawn in zip(samples, draws, strict=True):
+        tokens = np.pad([*prompt, *sample.tokens], (0, 128 - len(prompt) - len(sample.tokens)))
+        below = jax.nn.softmax(apply(params, tokens[None])[0][0, len(prompt) - 1 :] / 1.5).cumsum(1)
+        picked = (np.asarray(below)[:48] > drawn[:, None]).argmax(axis=1)
+        assert tuple(picked[: len(sample.tokens)]) == sample.tokens
 
 
 def examples_of(policy, records):
@@ -106,7 +122,7 @@ def test_the_loss_is_on_the_proof_alone(splits):
     tokens = prompt + policy.format.encode_proof(sequent, parse_proof(record["proof"]))
     log_probs = jax.nn.log_softmax(policy.apply(params, np.array([tokens]))[0][0])
     expected = sum(log_probs[at - 1, tokens[at]] for at in range(len(prompt), len(tokens)))
-    (batch,) = micro_batches(examples_of(policy, [record]), 256)
+    ((_, batch),) = micro_batches(examples_of(policy, [record]), Shapes(256))
     assert float(policy.loss(params, batch)) == pytest.approx(-float(expected), rel=1e-4)
 
 
@@ -114,7 +130,7 @@ def test_accumulating_gradients_equals_one_large_batch(splits):
     policy, params = untrained()
     examples, moments = examples_of(policy, splits["heldout"][:12]), []
     for tokens in (100, 2000):
-        trainer = Trainer(policy, TrainSettings(micro_tokens=tokens, clip=1e6))
+        trainer = Trainer(policy.loss, TrainSettings(micro_tokens=tokens, clip=1e6))
         moments.append(trainer.step(trainer.start(params), examples, 1e-3)[0].optimizer)
     for small, large in zip(*map(jax.tree.leaves, moments), strict=True):
         np.testing.assert_allclose(small, large, atol=1e-5)

@@ -1,6 +1,7 @@
 import ast
 import subprocess
 import sys
+import zipfile
 
 import nbclient
 import nbformat
@@ -13,17 +14,17 @@ LAYERS = ["logic", "formats", "model", "training", "analysis", "api", "cli"]
 
 def test_imports_run_one_way():
     for path in (ROOT / "natded").rglob("*.py"):
+        own = path.relative_to(ROOT / "natded").parts[0]
         nodes = ast.walk(ast.parse(path.read_text()))
         modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
         used = {layer for layer in LAYERS for name in modules if name.startswith(f"natded.{layer}")}
-        allowed = LAYERS[: LAYERS.index(path.parent.name) + 1] if path.parent.name in LAYERS else []
-        if path.name != "__init__.py":
-            assert used <= {"logic", *allowed}, path
+        allowed = LAYERS[: LAYERS.index(own) + 1] if own in LAYERS else []
+        assert used <= {"logic", *allowed}, path
 
 
 def test_logic_and_formats_load_without_jax():
-    paths = [path for layer in LAYERS[:2] for path in (ROOT / "natded" / layer).glob("[a-z]*.py")]
-    modules = ", ".join(f"natded.{path.parent.name}.{path.stem}" for path in paths)
+    paths = [path for layer in LAYERS[:2] for path in (ROOT / "natded" / layer).rglob("[a-z]*.py")]
+    modules = ", ".join(".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths)
     code = f"import sys, {modules}; print('jax' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "False\n"
 
@@ -36,6 +37,23 @@ def test_shipped_models_are_small():
 def test_every_setting_is_documented():
     page = (ROOT / "docs/configs.md").read_text()
     assert [key for key in Settings().flat() if f"`{key}`" not in page] == []
+
+
+def test_the_wheel_works_outside_the_checkout(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path)
+    code = """
+import natded
+assert natded.load_config("rope:smoke").model.positions == "rope"
+assert natded.solve("p -> q, ~q |- ~p")["by"] == "greedy"
+print(natded.__file__)"""
+    assert str(tmp_path) in subprocess.check_output(
+        [sys.executable, "-c", code], cwd=tmp_path, text=True
+    )
+    for name in ("natded/py.typed", "natded/analysis/pages/run.html", "*/licenses/LICENSE"):
+        assert any(tmp_path.glob(name))
 
 
 def test_the_notebook_runs(tmp_path):

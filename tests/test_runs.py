@@ -58,14 +58,14 @@ def test_each_way_to_name_a_model(finished, tmp_path):
 def test_the_report_is_self_contained_and_keeps_names_as_text(finished, tmp_path, cli):
     copy = shutil.copytree(finished, tmp_path / "copy")
     page = (finished / "report/index.html").read_text()
-    assert page.count("<img") == 8
+    assert page.count("<img") == 11
     assert not re.search(r'(src|href)="(?!data:)', page)
     shutil.rmtree(copy / "report")
     assert natded.report(copy).read_text() == page
     (copy / "summary.json").write_text(json.dumps(summary_of(copy) | {"name": "<script>"}))
     assert cli("--mode=report", f"--workdir={copy}", f"--workdir={finished}")[0] == 0
     both = (copy / "report/comparison.html").read_text()
-    assert (both.count("<img"), "<script>" in both, "&lt;script&gt;" in both) == (16, False, True)
+    assert (both.count("<img"), "<script>" in both, "&lt;script&gt;" in both) == (4, False, True)
 
 
 def test_the_paper_recipe_pools_a_twin_and_says_that_it_is_off_track(tmp_path, cli):

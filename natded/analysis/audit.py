@@ -1,7 +1,7 @@
 """Whether a workdir's stored training proofs keep the rules of the tracks."""
 
 from natded.logic.checker import judge
-from natded.records import Record, read_problems, read_records
+from natded.records import Record, problems_of, read_records
 from natded.workdir import Workdir
 
 PUBLIC_CAP = 6
@@ -18,7 +18,7 @@ def audit(workdir: Workdir, rounds: int) -> Record:
         lineage = read_records(workdir.data("lineage"))
         faults += [f"in the model that it started from, {row['fault']}" for row in lineage]
     long = unproved = foreign = 0
-    for problem in read_problems(workdir.data("harvest")) if rounds else ():
+    for problem in problems_of(workdir.data("harvest")) if rounds else ():
         record, lines = problem.record, problem.attempt.split().count(";")
         unproved += not (problem.sequent and judge(problem.sequent, problem.attempt).ok)
         if lines > PUBLIC_CAP:

@@ -10,11 +10,12 @@ import numpy.typing as npt
 
 from natded.analysis import instruments
 from natded.api.models import load_model
+from natded.api.verification import parse
 from natded.errors import InputError
 from natded.logic.checker import judge
 from natded.logic.proof import proof_text
 from natded.model.policy import Choice, Model, Sampling
-from natded.records import PathLike, Record, Source, problems_of, to_problem
+from natded.records import PathLike, Record, Source, problems_of
 
 Floats = npt.NDArray[np.float32]
 SITES = ("residual", "feed_forward", "attention")
@@ -63,9 +64,7 @@ def inspect(
         tokens stay as they are, and all that follows shows the effect.
     """
     policy, params = model = load_model(model)
-    problem = to_problem(theorem)
-    if (sequent := problem.sequent) is None:
-        raise InputError(problem.refusal)
+    sequent = parse(theorem)
     if proof is None:
         ((attempt,),) = model.attempts([sequent], Sampling(model.max_steps))
         proof, trace, reason = attempt.text, attempt.trace, attempt.reason

@@ -5,13 +5,15 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from natded.api.answers import Answer
 from natded.api.models import load_model
+from natded.api.verification import parse
 from natded.errors import InputError
 from natded.logic.checker import Verdict
 from natded.logic.sequent import Sequent
 from natded.model.policy import Attempt, Prover, Sampling
 from natded.model.random_legal import RandomLegal
-from natded.records import PathLike, Problem, Record, Source, problems_of
+from natded.records import PathLike, Problem, Record, Source, problems_of, to_problem
 from natded.training.evaluation import try_all
 
 MAX_ATTEMPTS = 65_536
@@ -43,6 +45,30 @@ def prove(
         lambda reason: Attempt("", "limit", reason),
     )
     return [_with_attempt(p, attempt) for p, (attempt,) in zip(problems, attempts, strict=True)]
+
+
+def sample(
+    model: Prover | PathLike,
+    theorem: str | Record,
+    k: int = 8,
+    *,
+    temperature: float = 1.0,
+    seed: int = 0,
+) -> list[Answer]:
+    """`k` attempts at one theorem, each with `ok`, `reason` and its `log_probability`."""
+    problem, prover = to_problem(theorem), _prover(model)
+    ((_, attempts, verdicts),) = try_all(
+        prover, [parse(theorem)], _sampling(prover, k, temperature, seed)
+    )
+    return [
+        Answer(
+            _with_attempt(problem, attempt),
+            ok=verdict.ok,
+            reason=verdict.reason,
+            log_probability=sum(attempt.log_probs),
+        )
+        for attempt, verdict in zip(attempts, verdicts, strict=True)
+    ]
 
 
 def evaluate(
@@ -109,4 +135,4 @@ def _attempt_all(
 
 def _with_attempt(problem: Problem, attempt: Attempt) -> Record:
     record = problem.without_attempt("by") | {"proof": attempt.text}
-    return record | ({"reason": attempt.reason} if attempt.kind else {})
+    return Answer(record | ({"reason": attempt.reason} if attempt.kind else {}))

@@ -4,12 +4,12 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from natded import workers
+from natded.api.answers import ANSWER_FIELDS, Answer
 from natded.api.solving import SECONDS, check_seconds, decide, solve_all
 from natded.logic.proof import parse_proof, proof_text
 from natded.logic.shortest import bounds
 from natded.records import Problem, Record, Source, problems_of
 
-_FIELDS = ("valid", "proof", "by", "countermodel", "lower", "upper")
 # Most theorems close in a millisecond, so they go to the workers in batches with a little work
 # each. The rest then go one by one.
 _CHUNK, _BATCH, _QUICK_WORK = 2_048, 32, 10_000
@@ -43,9 +43,8 @@ def _answers(problems: Sequence[Problem], seconds: float) -> Iterator[Record]:
                 found = search.result()
                 answer.update(found, lower=max(answer["lower"], found["lower"]))
             _complete([(problem, answer) for problem, answer in hard if "proof" not in answer])
-            yield from (
-                p.without_attempt(*_FIELDS) | a for p, a in zip(chunk, answers, strict=True)
-            )
+            for problem, answer in zip(chunk, answers, strict=True):
+                yield Answer(problem.without_attempt(*ANSWER_FIELDS) | answer)
 
 
 def _quick(problems: Sequence[Problem], seconds: float) -> list[Record]:

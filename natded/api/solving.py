@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from natded.api.answers import ANSWER_FIELDS, Answer
 from natded.errors import InputError, LimitError
-from natded.logic.checker import judge, prune
-from natded.logic.drawing import draw_countermodel, draw_proof, pretty_sequent
+from natded.logic.checker import check, judge
 from natded.logic.fallback import tableau_proof
 from natded.logic.formula import subformulas
-from natded.logic.proof import Proof, parse_proof, proof_text
+from natded.logic.proof import Proof, ProofError, proof_text
 from natded.logic.sequent import Sequent
 from natded.logic.validity import countermodel
 from natded.records import PathLike, Problem, Record, Source, problems_of, to_problem
@@ -17,7 +17,6 @@ MODEL_SUBFORMULAS = 96
 MAX_PROOF_CHARACTERS = 6_000_000
 
 _CHUNK = 256
-_ANSWER_FIELDS = ("valid", "proof", "by", "countermodel")
 # (attempts, temperature). The first search also looks for a shorter proof than the greedy one.
 _SHORTEN, _RESCUE = (24, 1.2), (128, 2.0)
 
@@ -46,20 +45,6 @@ def solve_all(
     return _answers(list(problems_of(theorems)), model, seconds)
 
 
-def draw(answer: Record) -> str:
-    """An answer of `solve` as text: Fitch boxes, or the values under the countermodel."""
-    sequent = to_problem(answer).sequent
-    if sequent is None or answer.get("reason"):
-        return f"{'Valid, but refused' if answer['valid'] else 'Refused'}: {answer['reason']}."
-    if answer["valid"]:
-        proof = parse_proof(answer["proof"])
-        verdict, picture = f"Valid. Checked proof, by {answer['by']}:", draw_proof(sequent, proof)
-    else:
-        verdict = "Not valid. Countermodel:"
-        picture = draw_countermodel(sequent, answer["countermodel"])
-    return f"{pretty_sequent(sequent)}\n{verdict}\n\n{picture}"
-
-
 def check_seconds(seconds: float) -> None:
     if not 0 < seconds <= 1e6:
         raise InputError(f"seconds: {seconds} is not between 0 and 1,000,000")
@@ -75,7 +60,7 @@ def _answers(problems: Sequence[Problem], ckpt: PathLike, seconds: float) -> Ite
         for problem, answer in zip(chunk, decided, strict=True):
             if problem.sequent and answer["valid"]:
                 answer.update(found.get(problem.sequent) or _fall_back(problem.sequent, seconds))
-            yield problem.without_attempt(*_ANSWER_FIELDS) | answer
+            yield Answer(problem.without_attempt(*ANSWER_FIELDS) | answer)
 
 
 def decide(problem: Problem, seconds: float) -> Record:
@@ -115,8 +100,8 @@ def _model_proofs(sequents: list[Sequent], ckpt: PathLike) -> Mapping[Sequent, R
 
 def _fall_back(sequent: Sequent, seconds: float) -> Record:
     try:
-        return _proved(sequent, prune(tableau_proof(sequent, seconds)), "fallback")
-    except LimitError as error:
+        return _proved(sequent, check(sequent, tableau_proof(sequent, seconds)), "fallback")
+    except (LimitError, ProofError) as error:
         return {"proof": "", "reason": str(error)}
 
 

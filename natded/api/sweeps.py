@@ -133,7 +133,8 @@ class _Scheduler:
                 pool.submit(workers.confine, slot, self._sweep.jobs).result()
                 pool.submit(_run, self._sweep.mode, settings, self._root / name, givers).result()
         except Exception as error:  # Whatever stops one run must not stop the others.
-            cause = str(error) if isinstance(error, InputError | OSError) else repr(error)
+            kind = "" if isinstance(error, InputError | OSError) else f"{type(error).__name__}: "
+            cause = kind + (str(error).splitlines() or [""])[0]
             say(f"{name} failed: {cause}")
             return cause
         finally:

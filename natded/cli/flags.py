@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from absl import flags
 
@@ -10,31 +11,53 @@ from natded.errors import InputError
 _OVERRIDE = re.compile(r"--?config\.([^=]*)(?:=(.*))?", re.DOTALL)
 
 
+# For each flag: how absl defines it, its default, its meaning and an example of its value.
+FLAGS: dict[str, tuple[Any, Any, str, str]] = {
+    "config": (
+        flags.DEFINE_string,
+        None,
+        "A config file or shipped name, and a variant",
+        "nope:smoke",
+    ),
+    "workdir": (
+        flags.DEFINE_multi_string,
+        None,
+        "A run's folder. A report takes several",
+        "runs/a",
+    ),
+    "ckpt": (
+        flags.DEFINE_string,
+        None,
+        "A workdir, a stage, a model file or a shipped name",
+        "stepwise",
+    ),
+    "theorem": (flags.DEFINE_string, None, "A typed sequent", '"p & q |- q"'),
+    "in": (
+        flags.DEFINE_string,
+        None,
+        "JSON Lines, or a sequent per line. - is standard input",
+        "a.txt",
+    ),
+    "out": (flags.DEFINE_string, None, "The file to write. - is standard output", "b.jsonl"),
+    "to": (flags.DEFINE_string, None, "What to export: fitch, latex or lean", "latex"),
+    "greedy": (flags.DEFINE_bool, None, "Take the likeliest step each time", ""),
+    "temperature": (flags.DEFINE_float, None, "Sample at this temperature", "0.8"),
+    "seed": (flags.DEFINE_integer, 0, "The seed of sampling", "1"),
+    "k": (flags.DEFINE_integer, 1, "Attempts per theorem", "32"),
+    "seconds": (flags.DEFINE_float, None, "The time limit per theorem", "10"),
+    "coordinator": (flags.DEFINE_string, None, "The first of several hosts", "127.0.0.1:7000"),
+    "hosts": (flags.DEFINE_integer, None, "How many hosts make the run", "2"),
+    "host": (flags.DEFINE_integer, None, "This host's number, from 0", "1"),
+}
+
+
 def define_flags(modes: Collection[str]) -> flags.FlagValues:
     values = flags.FlagValues()
     values.set_gnu_getopt()
-    flags.DEFINE_enum("mode", "train", list(modes), "What to do.", flag_values=values)
-    texts = {
-        "config": "A config file or shipped name, with an optional :variant.",
-        "ckpt": "A workdir, a stage inside it, a model file or a shipped model's name.",
-        "theorem": 'A sequent, such as "p -> q, ~q |- ~p".',
-        "in": "A JSON Lines file, or - for standard input.",
-        "out": "The file to write, or - for standard output.",
-        "coordinator": "For a run on several hosts: the first one's address:port.",
-    }
-    for name, text in texts.items():
-        flags.DEFINE_string(name, None, text, flag_values=values)
-    flags.DEFINE_multi_string(
-        "workdir", None, "The folder of a run. A report takes several.", flag_values=values
-    )
-    flags.DEFINE_bool("greedy", None, "Take the likeliest step each time.", flag_values=values)
-    flags.DEFINE_float("temperature", None, "Sample at this temperature.", flag_values=values)
-    flags.DEFINE_integer("seed", 0, "The seed of sampling.", flag_values=values)
-    flags.DEFINE_integer("k", 1, "Attempts per theorem.", flag_values=values)
-    flags.DEFINE_float("seconds", None, "The time limit per theorem.", flag_values=values)
-    flags.DEFINE_integer("hosts", None, "How many hosts make the run.", flag_values=values)
-    flags.DEFINE_integer("host", None, "This host's number, from 0.", flag_values=values)
-    flags.DEFINE_bool("help", False, "Show this text.", short_name="h", flag_values=values)
+    flags.DEFINE_enum("mode", "train", list(modes), "What to do", flag_values=values)
+    flags.DEFINE_bool("help", False, "Show this text", short_name="h", flag_values=values)
+    for name, (define, default, meaning, _) in FLAGS.items():
+        define(name, default, meaning, flag_values=values)
     return values
 
 

@@ -4,9 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from absl.flags import FlagValues
-
-from natded.cli.flags import define_flags, parse_flags
+from natded.cli.flags import FLAGS, define_flags, parse_flags
 from natded.cli.modes import MODES
 from natded.errors import InputError
 from natded.records import check_writable
@@ -36,7 +34,7 @@ def _run(arguments: Sequence[str]) -> int:
     values = define_flags(MODES)
     overrides = parse_flags(values, arguments)
     if values.help or not arguments:
-        print(_help(values))
+        print(_help())
         return 0 if arguments else UNUSABLE
     mode = MODES[values.mode]
     given = {values[name].name for name in values if values[name].present} - {"mode"}
@@ -51,12 +49,15 @@ def _run(arguments: Sequence[str]) -> int:
     return mode.run(values.flag_values_dict() | {"overrides": overrides})
 
 
-def _help(values: FlagValues) -> str:
+def _help() -> str:
     lines = ["Small transformers that learn natural deduction.", "", "Modes:"]
     for name, mode in MODES.items():
         lines += [f"  {name:<15}{mode.purpose}", f"{'':<19}natded --mode={name} {mode.example}"]
-    lines += ["", "Flags:", f"  {'--config.KEY':<15}Overrides one setting of the config."]
-    # absl adds its own advice to a flag that may be repeated, after a semicolon.
-    helps = {name: values[name].help.split(";")[0] for name in values if name not in ("h", "mode")}
-    lines += [f"  --{name:<13}{text}" for name, text in helps.items()]
+    lines += [
+        "",
+        "Flags:",
+        f"  {'--config.train.steps=100':<30}Overrides one setting of the config",
+    ]
+    for name, (*_, meaning, example) in FLAGS.items():
+        lines.append(f"  {f'--{name}={example}'.rstrip('='):<30}{meaning}")
     return "\n".join(lines)

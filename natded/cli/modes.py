@@ -11,7 +11,7 @@ from natded import hosts
 from natded.errors import InputError
 from natded.logic.shortest import SPACE
 from natded.messages import say
-from natded.records import Record, write_json, write_records
+from natded.records import Record, Source, replacing, to_problem, write_json, write_records
 
 Flags = dict[str, Any]
 
@@ -74,14 +74,16 @@ def _temperature(flags: Flags) -> float | None:
 
 def _prove(flags: Flags) -> int:
     temperature = _temperature(flags) or 0.0
-    records = natded.prove(flags["ckpt"], flags["in"], temperature=temperature, seed=flags["seed"])
-    write_records(flags["out"] or "-", records)
+    _show(
+        flags,
+        natded.prove(flags["ckpt"], _theorems(flags), temperature=temperature, seed=flags["seed"]),
+    )
     return 0
 
 
 def _evaluate(flags: Flags) -> int:
     options = {"k": flags["k"], "temperature": _temperature(flags), "seed": flags["seed"]}
-    result = natded.evaluate(flags["ckpt"], flags["in"], **options)
+    result = natded.evaluate(flags["ckpt"], _theorems(flags), **options)
     if flags["out"]:
         write_json(flags["out"], result)
     if flags["out"] != "-":
@@ -109,19 +111,25 @@ def _verify(flags: Flags) -> int:
     return int(counts[False] > 0)
 
 
-def _solve(flags: Flags) -> int:
+def _theorems(flags: Flags) -> Source:
     if bool(flags["theorem"]) == bool(flags["in"]):
-        raise InputError("--mode=solve needs either --theorem or --in")
-    given = {"model": flags["ckpt"], "seconds": flags["seconds"]}
-    options = {name: value for name, value in given.items() if value is not None}
-    if flags["in"]:
-        answers = list(natded.solve_all(flags["in"], **options))
-    else:
-        answers = [natded.solve(flags["theorem"], **options)]
+        raise InputError(f"--mode={flags['mode']} needs either --theorem or --in")
+    return flags["in"] or [to_problem(flags["theorem"]).record]
+
+
+def _show(flags: Flags, answers: list[Record]) -> None:
+    """A terminal gets a typed theorem's answer drawn. All else gets records."""
     if flags["theorem"] and not flags["out"] and sys.stdout.isatty():
         print(natded.draw(answers[0]))
     else:
         write_records(flags["out"] or "-", answers)
+
+
+def _solve(flags: Flags) -> int:
+    given = {"model": flags["ckpt"], "seconds": flags["seconds"]}
+    options = {name: value for name, value in given.items() if value is not None}
+    answers = list(natded.solve_all(_theorems(flags), **options))
+    _show(flags, answers)
     if flags["in"]:
         kinds = (a.get("by") or ("refused" if "reason" in a else "invalid") for a in answers)
         say(", ".join(f"{n} {kind}" for kind, n in collections.Counter(kinds).most_common()))
@@ -129,14 +137,23 @@ def _solve(flags: Flags) -> int:
 
 
 def _shortest(flags: Flags) -> int:
-    if bool(flags["theorem"]) == bool(flags["in"]):
-        raise InputError("--mode=shortest needs either --theorem or --in")
     options = {} if flags["seconds"] is None else {"seconds": flags["seconds"]}
-    answers = list(natded.shortest(flags["in"] or [flags["theorem"]], **options))
-    write_records(flags["out"] or "-", answers)
+    answers = list(natded.shortest(_theorems(flags), **options))
+    _show(flags, answers)
     closed = sum(bool(answer["proof"]) and answer["lower"] == answer["upper"] for answer in answers)
     say(f"{closed} of {len(answers)} closed. {SPACE}")
     return 0
+
+
+def _export(flags: Flags) -> int:
+    text, unproved, rejected = natded.export(flags["in"], flags["to"])
+    with replacing(flags["out"] or "-") as file:
+        file.write(text)
+    for left_out in [*rejected, *(f"{name}: no proof" for name in unproved)][:_SHOWN_REJECTIONS]:
+        say(left_out[:300])
+    if rejected or unproved:
+        say(f"Left out: {len(rejected)} rejected, and {len(unproved)} with no proof")
+    return int(bool(rejected))
 
 
 def _report(flags: Flags) -> int:
@@ -149,7 +166,7 @@ def _report(flags: Flags) -> int:
     return 0
 
 
-_SAMPLING = ("out", "greedy", "temperature", "seed")
+_SAMPLING = ("theorem", "in", "out", "greedy", "temperature", "seed")
 _RUN = ("workdir", *_HOSTS)
 MODES = {
     "train": Mode(
@@ -169,14 +186,14 @@ MODES = {
     "generate": Mode(_generate, ("config",), _RUN, "Writes the data only.", "--config=nope"),
     "prove": Mode(
         _prove,
-        ("ckpt", "in"),
+        ("ckpt",),
         _SAMPLING,
         "Writes one raw attempt per theorem.",
         "--ckpt=compact --in=theorems.jsonl --out=attempts.jsonl",
     ),
     "eval": Mode(
         _evaluate,
-        ("ckpt", "in"),
+        ("ckpt",),
         (*_SAMPLING, "k"),
         "Solve rates by length, with intervals and kinds of error.",
         "--ckpt=runs/nope --in=runs/nope/data/transfer.jsonl --k=8",
@@ -201,6 +218,13 @@ MODES = {
         ("theorem", "in", "out", "seconds"),
         "The shortest proof, or bounds on its length if time runs out.",
         "--in=theorems.jsonl --out=shortest.jsonl --seconds=10",
+    ),
+    "export": Mode(
+        _export,
+        ("to", "in"),
+        ("out",),
+        "Writes the checked proofs as one document. Exits with 1 if any is rejected.",
+        "--to=lean --in=solved.jsonl --out=Proofs.lean",
     ),
     "sweep": Mode(
         _sweep,

@@ -36,7 +36,10 @@ def print_sweep(summary: Record) -> None:
         rows = [(f"  {figure}", interval(found)) for figure, found in group["figures"].items()]
         print(f"{title}, track: {', '.join(group['tracks'])}. Means, with 95% across seeds:")
         _print_table(rows)
-    print(SPACE)
+    if any(
+        "Certified frontier, frozen" in group["figures"] for group in summary["groups"].values()
+    ):
+        print(SPACE)
     for name, cause in summary["failed"].items():
         print(f"{name} failed: {cause}")
 

@@ -1,14 +1,52 @@
-"""The proof checker, and pruning."""
+"""The proof checker, and pruning. kernel.py does the work, by the rule table."""
 
-from typing import NamedTuple
+import functools
+import inspect
+import types
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
-from natded.logic.formula import Formula, match, substitute
-from natded.logic.proof import Line, Proof, ProofError, parse_numbered, select_lines
-from natded.logic.rules import ASSUMPTION, PREMISE, RULES
+import numpy as np
+
+from natded.logic import kernel
+from natded.logic.formula import (
+    FALSUM,
+    MAX_NESTING,
+    MAX_TOKENS,
+    Formula,
+    match,
+    parse_formula,
+    substitute,
+)
+from natded.logic.proof import Proof, ProofError, parse_proof, proof_text, select_lines
+from natded.logic.rules import RULE_NAMES, RULES
 from natded.logic.sequent import Sequent
 
-_TOP = -1
-_CITED = {name: rule.cited for name, rule in RULES.items()}
+# Loading Numba takes about as long as checking this many bytes without it.
+_COMPILE_AFTER = 400_000
+
+_FAULTS = {
+    kernel.EXTRA_PREMISE: ("premises", "the prompt declares no further premise"),
+    kernel.OTHER_PREMISE: ("premises", "expected the premise {premise}"),
+    kernel.NO_BOX: ("depth", "an assumption must open a box"),
+    kernel.TOO_DEEP: ("depth", "no assumption has opened a box at depth {around}"),
+    kernel.MISCOUNTED: ("citation", "{rule} takes {takes} citations, not {count}"),
+    kernel.NOT_EARLIER: ("citation", "N{cited} is not an earlier line"),
+    kernel.OUT_OF_SCOPE: ("citation", "N{cited} is in a box that has ended"),
+    kernel.NOT_A_BOX: ("citation", "the box N{cited} N{end} does not start with an assumption"),
+    kernel.STILL_OPEN: ("citation", "the box N{cited} N{end} has not ended"),
+    kernel.BOX_OUT_OF_SCOPE: ("citation", "the box N{cited} N{end} is inside a box that has ended"),
+    kernel.NOT_ITS_END: (
+        "citation",
+        "the box N{cited} N{end} is not cited by a last line at its own depth",
+    ),
+    kernel.MISFIT: ("rule", "{rule} cites {patterns}, and N{cited} does not fit"),
+    kernel.OTHER_RESULT: ("rule", "{rule} gives {result} here"),
+    kernel.EMPTY: ("conclusion", "the proof has no lines"),
+    kernel.FEW_PREMISES: ("premises", "the proof ends before its premises do"),
+    kernel.IN_A_BOX: ("conclusion", "the proof ends inside a box"),
+    kernel.OTHER_CONCLUSION: ("conclusion", "the last line is not {conclusion}"),
+}
 
 
 class Verdict(NamedTuple):
@@ -33,116 +71,119 @@ class Verdict(NamedTuple):
 
 def judge(sequent: Sequent, text: str) -> Verdict:
     """Reads, checks and prunes an attempt in the public text."""
-    proof: Proof = ()
     try:
-        proof, first = parse_numbered(text)
-        check(sequent, proof, first)
+        proof = parse_proof(text)
+    except ProofError as error:
+        return Verdict(kind=error.kind, reason=str(error))
+    try:
+        return Verdict(proof, _pruned(sequent, proof, " ".join(text.split())))
     except ProofError as error:
         return Verdict(proof, kind=error.kind, reason=str(error))
-    return Verdict(proof, prune(proof))
 
 
-def check(sequent: Sequent, proof: Proof, first: int = 1) -> None:
-    """Raises ProofError unless `proof` proves `sequent`. Messages count from `first`."""
-    boxes = _Boxes(first)
-    index = 0
-    try:
-        for index, line in enumerate(proof):
-            _check_premise(sequent, line, index)
-            boxes.enter(line, index)
-            _check_rule(proof, line, index, boxes)
-        if not proof:
-            raise ProofError("conclusion", "the proof has no lines")
-        if len(proof) < len(sequent.premises):
-            raise ProofError("premises", "the proof ends before its premises do")
-        if proof[-1].depth:
-            raise ProofError("conclusion", "the proof ends inside a box")
-        if proof[-1].formula != sequent.conclusion:
-            raise ProofError("conclusion", f"the last line is not {sequent.conclusion}")
-    except ProofError as error:
-        raise ProofError(error.kind, f"line N{first + index}: {error}") from None
+def check(sequent: Sequent, proof: Proof) -> Proof:
+    """The proof without the lines that its last does not depend on. Raises ProofError if wrong."""
+    return _pruned(sequent, proof, proof_text(proof))
 
 
-def prune(proof: Proof) -> Proof:
-    """Drops each non-premise line of a checked proof that the last does not depend on."""
-    live = {len(proof) - 1}
-    for index in reversed(range(len(proof))):
-        if index in live or proof[index].rule == PREMISE:
-            live.add(index)
-            live.update(proof[index].cites)
-    return proof if len(live) == len(proof) else select_lines(proof, sorted(live))
+def check_plain(prompt: str, proof: str) -> tuple[int, int, str] | None:
+    """The length, the pruned length and the reason of `judge`, with no objects built.
+
+    Gives None unless both texts are well formed, in ASCII, singly spaced and within the limits.
+    """
+    if not (prompt.isascii() and proof.isascii()) or len(prompt) + len(proof) > 2 * MAX_TOKENS:
+        return None
+    text, fault, *found = _examine(prompt, proof)
+    if fault == kernel.UNREADABLE:
+        return None
+    count = len(found[-1]) - found[-2] - 1
+    return (count, 0, str(_error(text, fault, *found))) if fault else (count, found[1], "")
 
 
-class _Boxes:
-    """The boxes seen so far, each known by the index of its assumption."""
-
-    def __init__(self, first: int) -> None:
-        self.first = first
-        self.open = [_TOP]
-        self.innermost: list[int] = []
-        self.parent: dict[int, int] = {}
-        self.last_line: dict[int, int] = {}
-
-    def enter(self, line: Line, index: int) -> None:
-        opens = line.rule == ASSUMPTION
-        around = line.depth - opens
-        if around < 0:
-            raise ProofError("depth", "an assumption must open a box")
-        if around >= len(self.open):
-            raise ProofError("depth", f"no assumption has opened a box at depth {around}")
-        while len(self.open) > around + 1:
-            self.last_line[self.open.pop()] = index - 1
-        if opens:
-            self.parent[index] = self.open[-1]
-            self.open.append(index)
-        self.innermost.append(self.open[-1])
-
-    def cite_line(self, cited: int) -> None:
-        if self.innermost[cited] in self.last_line:
-            raise ProofError("citation", f"N{self.first + cited} is in a box that has ended")
-
-    def cite_box(self, start: int, end: int) -> None:
-        if start not in self.parent:
-            cause = "does not start with an assumption"
-        elif start not in self.last_line:
-            cause = "has not ended"
-        elif self.parent[start] in self.last_line:
-            cause = "is inside a box that has ended"
-        elif self.last_line[start] != end or self.innermost[end] != start:
-            cause = "is not cited by a last line at its own depth"
-        else:
-            return
-        raise ProofError("citation", f"the box N{self.first + start} N{self.first + end} {cause}")
+def _pruned(sequent: Sequent, proof: Proof, written: str) -> Proof:
+    text, fault, *found = _examine(sequent.prompt, written)
+    if fault == kernel.UNREADABLE:
+        raise ProofError("limit", f"a formula is nested more than {MAX_NESTING} deep")
+    if fault:
+        raise _error(text, fault, *found)
+    if found[1] == len(proof):
+        return proof
+    return select_lines(proof, found[-1][-len(proof) :, kernel.LIVE].nonzero()[0].tolist())
 
 
-def _check_premise(sequent: Sequent, line: Line, index: int) -> None:
-    if index >= len(sequent.premises):
-        if line.rule == PREMISE:
-            raise ProofError("premises", "the prompt declares no further premise")
-    elif line.rule != PREMISE or line.formula != sequent.premises[index]:
-        raise ProofError("premises", f"expected the premise {sequent.premises[index]}")
+def _error(
+    text: bytes, fault: int, at: int, place: int, first: int, premises: int, rows: kernel.Numbers
+) -> ProofError:
+    def formula(row: int) -> str:
+        return text[rows[row, kernel.START] : rows[row, kernel.END]].decode()
+
+    own = min(premises + 1 + at, len(rows) - 1)
+    line = rows[own].tolist()
+    name, cites = RULE_NAMES[line[kernel.RULE]], [*line[kernel.CITES :], 0, 0]
+    patterns = RULES[name].cited if name in RULES else ()
+    result = ""
+    if fault == kernel.OTHER_RESULT:
+        values: dict[str, Formula] = {}
+        for pattern, cited in zip(patterns, cites, strict=False):
+            match(pattern, parse_formula(formula(premises + 1 + cited)), values)
+        result = substitute(RULES[name].gives, values)
+    kind, message = _FAULTS[fault]
+    cause = message.format(
+        rule=name,
+        takes=len(patterns),
+        count=line[kernel.COUNT],
+        cited=first + cites[place],
+        end=first + cites[place + 1],
+        patterns=" , ".join(patterns),
+        result=result,
+        around=line[kernel.DEPTH] - (line[kernel.RULE] == kernel.ASSUMPTION),
+        premise=formula(min(at, premises)),
+        conclusion=formula(premises),
+    )
+    return ProofError(kind, f"line N{first + at}: {cause}")
 
 
-def _check_rule(proof: Proof, line: Line, index: int, boxes: _Boxes) -> None:
-    patterns, cites = _CITED.get(line.rule, ()), line.cites
-    if len(cites) != len(patterns):
-        cause = f"{line.rule} takes {len(patterns)} citations, not {len(cites)}"
-        raise ProofError("citation", cause)
-    if not patterns:
-        return
-    for cited in cites:
-        if not 0 <= cited < index:
-            raise ProofError("citation", f"N{boxes.first + cited} is not an earlier line")
-    rule = RULES[line.rule]
-    for cited in cites[: len(rule.lines)]:
-        boxes.cite_line(cited)
-    for at in range(len(rule.lines), len(cites), 2):
-        boxes.cite_box(cites[at], cites[at + 1])
-    values: dict[str, Formula] = {}
-    for pattern, cited in zip(patterns, cites, strict=True):
-        if not match(pattern, proof[cited].formula, values):
-            needs = " , ".join(patterns)
-            cause = f"{line.rule} cites {needs}, and N{boxes.first + cited} does not fit"
-            raise ProofError("rule", cause)
-    if not match(rule.gives, line.formula, dict(values)):
-        raise ProofError("rule", f"{line.rule} gives {substitute(rule.gives, values)} here")
+class _Seen:
+    size = 0
+
+
+def _examine(prompt: str, proof: str) -> tuple[Any, ...]:
+    text = f"{prompt} {proof} \0".encode()
+    _Seen.size += len(text)
+    examine = _compiled_kernel() if _Seen.size > _COMPILE_AFTER else kernel.examine
+    return text, *examine(text, len(prompt.encode()) + 1, _TABLE, MAX_NESTING)
+
+
+@functools.cache
+def _compiled_kernel() -> Callable[..., Any]:
+    """Copies of the kernel's functions that call one another compiled."""
+    import numba  # noqa: PLC0415
+
+    scope = dict(vars(kernel))
+    for name, function in inspect.getmembers(kernel, inspect.isfunction):
+        # Only `examine` allocates, and the others are faster with no reference counts.
+        options: dict[str, Any] = {"cache": True} if name == "examine" else {"_nrt": False}
+        scope[name] = numba.njit(**options)(types.FunctionType(function.__code__, scope))
+    return scope["examine"]  # type: ignore[no-any-return]
+
+
+def _tests(place: int, pattern: Formula, *turns: int) -> Iterator[int]:
+    """A pattern as the kernel's tests, wholes before parts."""
+    expected = (
+        ord(pattern.op or pattern) if pattern.op or pattern == FALSUM else "ABC".index(pattern)
+    )
+    yield from (place, *(*turns, kernel.STAY, kernel.STAY)[:2], expected)
+    for part, turn in zip(pattern.parts[::-1], (kernel.RIGHT, kernel.LEFT), strict=False):
+        yield from _tests(place, part, *turns, turn)
+
+
+def _table() -> kernel.Numbers:
+    rows = [[int.from_bytes(name.encode()), 0, 0] for name in RULE_NAMES]
+    for name, rule in RULES.items():
+        row = rows[RULE_NAMES.index(name)]
+        row[kernel.LINES], row[kernel.CITED] = len(rule.lines), len(rule.cited)
+        row += [n for found in enumerate([*rule.cited, rule.gives]) for n in _tests(*found)]
+    return np.array([row + [-1] * (max(map(len, rows)) - len(row)) for row in rows])
+
+
+_TABLE = _table()

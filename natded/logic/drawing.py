@@ -1,45 +1,69 @@
 """Proofs and countermodels, drawn as text."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from natded.logic.formula import AND, FALSUM, IMPLIES, NOT, OR, Formula
-from natded.logic.proof import Proof
+from natded.logic.proof import Line, Proof
 from natded.logic.rules import ASSUMPTION, RULES
 from natded.logic.sequent import Sequent
 from natded.logic.truth import value
 
-_SIGNS = {AND: "∧", OR: "∨", IMPLIES: "→"}  # noqa: RUF001
 _WIDEST_COLUMN = 72
 
 
-def pretty(formula: Formula, *, inner: bool = False) -> str:
-    """A formula in the usual signs, with brackets around inner binary connectives."""
+class Signs(NamedTuple):
+    """How to write each connective, falsum, the turnstile and an atom."""
+
+    negation: str = "¬"
+    conjunction: str = "∧"
+    disjunction: str = "∨"  # noqa: RUF001
+    implication: str = "→"
+    falsum: str = "⊥"
+    turnstile: str = "⊢"
+    atom: Callable[[str], str] = str
+
+
+_USUAL = Signs()
+
+
+def pretty(formula: Formula, signs: Signs = _USUAL, *, inner: bool = False) -> str:
+    """A formula with brackets around its inner binary connectives."""
     if not formula.op:
-        return "⊥" if formula == FALSUM else str(formula)
+        return signs.falsum if formula == FALSUM else signs.atom(formula)
     if formula.op == NOT:
-        return "¬" + pretty(formula.parts[0], inner=True)
-    left, right = pretty(formula.parts[0], inner=True), pretty(formula.parts[1], inner=True)
-    text = f"{left} {_SIGNS[formula.op]} {right}"
-    return f"({text})" if inner else text
+        return signs.negation + pretty(formula.parts[0], signs, inner=True)
+    sign = {AND: signs.conjunction, OR: signs.disjunction, IMPLIES: signs.implication}[formula.op]
+    left, right = (
+        pretty(formula.parts[0], signs, inner=True),
+        pretty(formula.parts[1], signs, inner=True),
+    )
+    return f"({left} {sign} {right})" if inner else f"{left} {sign} {right}"
 
 
-def pretty_sequent(sequent: Sequent) -> str:
-    return f"{', '.join(map(pretty, sequent.premises))} ⊢ {pretty(sequent.conclusion)}".strip()
+def pretty_sequent(sequent: Sequent, signs: Signs = _USUAL) -> str:
+    *premises, conclusion = (pretty(formula, signs) for formula in sequent.formulas)
+    return f"{', '.join(premises)} {signs.turnstile} {conclusion}".strip()
+
+
+def justification(line: Line) -> str:
+    """The rule, the lines that it cites, and its boxes as ranges."""
+    numbers = [str(cite + 1) for cite in line.cites]
+    count = len(RULES[line.rule].lines) if line.rule in RULES else len(numbers)
+    boxes = ("-".join(numbers[at : at + 2]) for at in range(count, len(numbers), 2))
+    return f"{line.rule} {', '.join([*numbers[:count], *boxes])}".strip()
 
 
 def draw_proof(sequent: Sequent, proof: Proof) -> str:
     """Fitch boxes, with a rule under the premises and under each assumption."""
     digits, rows = len(str(len(proof))), []
-    for number, (depth, formula, rule, cites) in enumerate(proof, 1):
-        if rule == ASSUMPTION and number > 1 and proof[number - 2].depth >= depth:
-            rows.append((f"{'':{digits}} {'│ ' * depth}", ""))
-        count = len(RULES[rule].lines) if cites else 0
-        cited = [str(cite + 1) for cite in cites[:count]]
-        cited += [f"{cites[at] + 1}-{cites[at + 1] + 1}" for at in range(count, len(cites), 2)]
-        line = f"{number:{digits}} {'│ ' * (depth + 1)}{pretty(formula)}"
-        rows.append((line, f"{rule} {', '.join(cited)}"))
-        if rule == ASSUMPTION or number == len(sequent.premises):
-            rows.append((f"{'':{digits}} {'│ ' * depth}├───", ""))
+    for number, line in enumerate(proof, 1):
+        bars, opens = "│ " * line.depth, line.rule == ASSUMPTION
+        if opens and number > 1 and proof[number - 2].depth >= line.depth:
+            rows.append((f"{'':{digits}} {bars}", ""))
+        rows.append((f"{number:{digits}} {bars}│ {pretty(line.formula)}", justification(line)))
+        if opens or number == len(sequent.premises):
+            rows.append((f"{'':{digits}} {bars}├───", ""))
     return _columns(rows)
 
 

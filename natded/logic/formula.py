@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import string
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -50,6 +51,7 @@ def compound(op: str, *parts: Formula) -> Formula:
 
 
 FALSUM = atom("F")
+_LETTERS = {letter: atom(letter) for letter in string.ascii_uppercase}
 
 
 def parse_formula(text: str) -> Formula:
@@ -78,7 +80,7 @@ def _parse(text: str) -> Formula:
         elif token in ARITY:
             items.append(token)
         elif token.isidentifier() and token not in _KEYWORDS:
-            items.append(atom(token))
+            items.append(_LETTERS.get(token) or atom(token))
         else:
             raise InputError(f"{token[:40]!r} is not an atom, a connective or a bracket")
     if outer:
@@ -90,7 +92,7 @@ def _parse(text: str) -> Formula:
     return items[0]
 
 
-_parse_cached = functools.lru_cache(maxsize=1 << 14)(_parse)
+_parse_cached = functools.lru_cache(maxsize=1 << 16)(_parse)
 
 
 def _bracketed(items: list[Any]) -> Formula:

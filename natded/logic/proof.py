@@ -34,11 +34,6 @@ class ProofError(Exception):
 
 def parse_proof(text: str) -> Proof:
     """Reads lines from `N1` through `QED`, without judging them."""
-    return parse_numbered(text)[0]
-
-
-def parse_numbered(text: str) -> tuple[Proof, int]:
-    """Like `parse_proof`, and also gives the number of the first line."""
     *pieces, ending = f" {' '.join(text.split())} ".split(" ; ")
     lines: list[Line] = []
     first = 1
@@ -64,7 +59,7 @@ def parse_numbered(text: str) -> tuple[Proof, int]:
         raise ProofError(
             "syntax", f"line N{first + len(lines)}: expected a line ending in ';', or a final QED"
         )
-    return tuple(lines), first
+    return tuple(lines)
 
 
 def proof_text(proof: Proof) -> str:

@@ -48,8 +48,12 @@ class Stage:
             arrays=ocp.args.StandardSave(arrays),
             notes=ocp.args.JsonSave({"text": json.dumps(notes), "digest": _digest(arrays)}),
         )
-        with _checkpointer() as checkpointer:
-            checkpointer.save(self._path(step).resolve(), parts, force=True)
+        try:
+            with _checkpointer() as checkpointer:
+                checkpointer.save(self._path(step).resolve(), parts, force=True)
+        except ValueError as error:  # This is how TensorStore reports a full disk.
+            cause = str(error).partition(" [")[0]
+            raise OSError(f"{self._path(step)} could not be saved: {cause}") from None
 
     @hosts.once
     def thin(self, keep: Callable[[int], bool] = lambda step: False) -> None:

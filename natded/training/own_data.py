@@ -12,7 +12,7 @@ from natded.logic.exclusion import Exclusion
 from natded.logic.proof import proof_text
 from natded.logic.sequent import Sequent, parse_prompt
 from natded.logic.validity import countermodel
-from natded.records import Problem, Record, read_problems
+from natded.records import Problem, Record, problems_of
 from natded.settings import DataSettings, listed
 from natded.shipped import HASHES
 
@@ -65,7 +65,7 @@ def load_exclusion(data: DataSettings) -> Exclusion:
         files = sorted(path.rglob("*.[jJ][sS][oO][nN][lL]")) if path.is_dir() else [path]
         if not path.exists() or not files:
             raise InputError(f"data.exclude: {entry} is not a file, or a folder with .jsonl files")
-        problems = (problem for file in files for problem in read_problems(file))
+        problems = (problem for file in files for problem in problems_of(file))
         # A theorem past the limits is far larger than any that is generated.
         exclusion = exclusion.including(p.sequent for p in problems if p.sequent)
     return exclusion
@@ -74,7 +74,7 @@ def load_exclusion(data: DataSettings) -> Exclusion:
 def _problems(entries: str) -> Iterator[tuple[Problem, Sequent]]:
     for entry in listed(entries):
         problem = None
-        for problem in read_problems(Path(entry).expanduser()):
+        for problem in problems_of(Path(entry).expanduser()):
             if problem.sequent is None:
                 raise InputError(f"{problem.place}: {problem.refusal}")
             yield problem, problem.sequent

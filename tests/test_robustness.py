@@ -1,0 +1,44 @@
+import random
+import resource
+import signal
+import subprocess
+import time
+
+import fuzz
+import pytest
+from conftest import rows, spawn, tiny_flags
+
+from natded.logic import checker
+
+QUIET = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+
+
+@pytest.mark.parametrize("target", fuzz.TARGETS.values())
+def test_mutated_input_is_answered_or_refused(target):
+    assert 10 < sum(target(random.Random(case)) for case in range(1500)) < 1400
+
+
+def test_the_checker_is_the_same_compiled_and_not(monkeypatch):
+    def outcomes(threshold):
+        monkeypatch.setattr(checker, "_COMPILE_AFTER", threshold)
+        return [fuzz.checker(random.Random(case)) for case in range(300)]
+
+    assert outcomes(0) == outcomes(float("inf"))
+
+
+def test_a_run_stopped_by_a_failed_write_or_ctrl_c_resumes(finished, tmp_path, cli):
+    flags = "--mode=expert_iter", *tiny_flags(tmp_path, train__save_seconds=0.3)
+    assert cli("--mode=generate", *flags[1:])[0] == 0
+    full = spawn(*flags, **QUIET)
+    resource.prlimit(full.pid, resource.RLIMIT_FSIZE, (20_000, 20_000))
+    message = full.communicate(timeout=200)[1]
+    assert (full.returncode, "Traceback" in message) == (2, False), message
+    stopped = spawn(*flags, **QUIET)
+    while not any(path.name.isdigit() for path in tmp_path.glob("checkpoints/pretrain/*")):
+        assert stopped.poll() is None
+        time.sleep(0.01)
+    stopped.send_signal(signal.SIGINT)
+    message = stopped.communicate(timeout=60)[1]
+    assert (stopped.returncode, "Traceback" in message) == (130, False), message
+    assert cli(*flags)[0] == 0
+    assert rows(tmp_path / "metrics.jsonl") == rows(finished / "metrics.jsonl")
