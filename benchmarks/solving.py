@@ -1,4 +1,4 @@
-"""Checks and times `solve`. Run it on an idle machine: `python benchmarks/solve.py [FILE...]`."""
+"""Checks and times `solve`. For your own files, run `python -m benchmarks.solving FILE...`."""
 
 import collections
 import itertools
@@ -17,8 +17,8 @@ from natded.logic.targets import valid_sequents
 from natded.logic.truth import value
 from natded.records import Record, read_records
 
-FRESH = 10_000
-REPEATS = 5
+FRESH = 2_000
+REPEATS = 3
 
 
 def fresh_prompts() -> list[str]:
@@ -76,8 +76,11 @@ def cold_start() -> None:
         )
 
 
-if __name__ == "__main__":
+def main() -> None:
     cold_start()
+    report("fresh", fresh_prompts(), warm=False)
+
+
+if __name__ == "__main__":
     for path in sys.argv[1:]:
         report(os.path.basename(path), read_records(path), warm=True)
-    report("fresh", fresh_prompts(), warm=False)

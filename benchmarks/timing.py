@@ -2,6 +2,8 @@
 
 import functools
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -11,11 +13,31 @@ from natded.records import Record, read_records
 
 REPEATS = 3
 
+_MEASURED = """
+import re, sys
+from natded.cli.main import main
+status = main()
+if sys.platform == "linux":
+    print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+else:
+    print(0)
+sys.exit(status)
+"""
+
 
 def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def command(*flags: str) -> tuple[float, float]:
+    """Runs natded in a new process. Gives its seconds and, on Linux, its peak megabytes."""
+    start = time.perf_counter()
+    done = subprocess.run(
+        [sys.executable, "-c", _MEASURED, *flags], capture_output=True, text=True, check=True
+    )
+    return time.perf_counter() - start, int(done.stdout.split()[-1]) / 1024
 
 
 def spread(values: Sequence[float], form: str = ",.0f") -> str:

@@ -4,20 +4,19 @@ from ml_collections import ConfigDict
 
 from natded.config import defaults, with_variant
 
-_BOTH = "derivations.models=lstm+transformer derivations.epochs=2"
-_ONE = "derivations.models=transformer derivations.epochs=2"
-_SWEEP = f"""
-    name=decoder-depth {_BOTH} derivations.decoder_layers=1,2,3,4;
-    name=encoder-depth {_BOTH} derivations.encoder_layers=1,2,3,4;
-    name=loss {_ONE} derivations.loss=nearest,smallest,fixed;
-    name=split {_ONE} derivations.split=random,key
-"""
+_ARMS = (
+    "name=decoder-depth derivations.models=lstm+transformer derivations.decoder_layers=1,2,3,4",
+    "name=encoder-depth derivations.models=lstm+transformer derivations.decoder_layers=3"
+    " derivations.encoder_layers=1,2,3,4",
+    "name=loss derivations.models=transformer derivations.loss=nearest,smallest,fixed",
+    "name=split derivations.models=transformer derivations.split=random,key",
+)
 
 
 def get_config(variant: str = "") -> ConfigDict:
     config = defaults()
     config.study = "derivations"
-    config.sweep.update(grid=_SWEEP, seeds="0", mode="train")
+    config.sweep.update(grid=";".join(_ARMS), seeds="0", mode="train")
     if variant == "paper":
         config.derivations.update(models="feed-forward,lstm,transformer", split="random")
         return config

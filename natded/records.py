@@ -23,6 +23,7 @@ MAX_LINE_CHARACTERS = 8_000_000
 
 _TEXT = re.compile(r"(.*?(?<!\S)PRF(?!\S)) ?(.*)", re.DOTALL)
 _JSON = re.compile(r"""\s*(\[\s*$|\[?\s*[{"])""")
+_SEQUENT = re.compile(r"^THM |\|-|[⊢∴⊨]")
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
 
@@ -91,7 +92,7 @@ def problems_of(source: Source) -> Iterator[Problem]:
 def records_of(source: Source) -> Iterator[tuple[str, Record]]:
     """Like `problems_of`, but each record comes unread and with its place."""
     if isinstance(source, dict | Sequent) or (
-        isinstance(source, str) and source.startswith("THM ")
+        isinstance(source, str) and _SEQUENT.search(source) and not os.path.exists(source)
     ):
         source = [source]
     if isinstance(source, str | os.PathLike):

@@ -64,4 +64,7 @@ def test_the_notebook_runs(tmp_path):
     nbclient.NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     printed = "".join(o.get("text", "") for cell in notebook.cells for o in cell.get("outputs", []))
     assert "nothing to do" in printed
-    assert "accepted" in printed
+    shown = [o.get("data", {}) for cell in notebook.cells for o in cell.get("outputs", [])]
+    assert "theorem proof_1" in printed
+    assert any("Checked proof" in data.get("text/html", "") for data in shown)
+    assert any("image/png" in data for data in shown)

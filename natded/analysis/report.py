@@ -54,12 +54,16 @@ def _render(template: str, **values: Any) -> str:
         undefined=jinja2.StrictUndefined,
     )
     environment.filters |= {
-        "percent": percent,
-        "interval": interval,
+        "percent": lambda rate: _unbroken(percent(rate)),
+        "interval": lambda mean: _unbroken(interval(mean)),
         "p_value": lambda p: f"{p:.2g}" if p > 1e-300 else "< 1e-300",
         "image": _image,
     }
     return environment.get_template(template).render(space=SPACE, **values)
+
+
+def _unbroken(figure: str) -> str:
+    return figure.replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
 
 
 def _image(figure: Figure) -> str:

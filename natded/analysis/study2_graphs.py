@@ -39,7 +39,10 @@ def draw_across(groups: Groups) -> dict[str, Figure]:
 
 
 def _by_epoch(prefix: str, curves: _Curves) -> dict[str, Figure]:
-    titles = {field: f"{prefix}{text} by epoch" for field, text in _CURVES.items()}
+    titles = {
+        field: f"{prefix}{text if prefix else text.capitalize()} by epoch"
+        for field, text in _CURVES.items()
+    }
     return plotting.figures(
         {t: functools.partial(_curve, field=f) for f, t in titles.items()}, curves
     )

@@ -1,5 +1,6 @@
 """The `natded` command."""
 
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -14,6 +15,9 @@ UNUSABLE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs one mode, and returns the exit status."""
+    # Orbax logs a traceback for each failed write or damaged file, which natded names itself.
+    for name in ("absl", "asyncio"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         return _run(sys.argv[1:] if arguments is None else arguments)
     except BrokenPipeError:

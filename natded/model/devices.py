@@ -25,6 +25,11 @@ from natded.workers import cores
 
 _Item = TypeVar("_Item")
 _AMPERE = 8.0
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "cpu": {"xla_cpu_prefer_vector_width": 512},
+    # Tuning each product makes compiling about five times as slow.
+    "gpu": {"xla_gpu_autotune_level": 0, "xla_gpu_enable_triton_gemm": False},
+}
 
 
 def on_cpu() -> bool:
@@ -100,10 +105,8 @@ def hardware() -> str:
 
 
 def compiled(function: Callable[..., _Item], **options: Any) -> Callable[..., _Item]:
-    """`jax.jit`. Tuning each product for a GPU makes compiling five times as slow, so it is off."""
-    quick = {"xla_gpu_autotune_level": 0, "xla_gpu_enable_triton_gemm": False}
-    on_gpu = jax.default_backend() == "gpu"
-    return jax.jit(function, compiler_options=quick if on_gpu else None, **options)
+    """`jax.jit`, with the compiler options that suit this machine."""
+    return jax.jit(function, compiler_options=_OPTIONS.get(jax.default_backend()), **options)
 
 
 def cache_compilations() -> None:

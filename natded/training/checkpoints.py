@@ -7,6 +7,7 @@ kill or a copy can leave them out of step.
 
 import hashlib
 import json
+import re
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -52,7 +53,8 @@ class Stage:
             with _checkpointer() as checkpointer:
                 checkpointer.save(self._path(step).resolve(), parts, force=True)
         except ValueError as error:  # This is how TensorStore reports a full disk.
-            cause = str(error).partition(" [")[0]
+            found = re.search(r"OS error \d+: \w+ ([^\]]*)", str(error))
+            cause = found[1] if found else str(error).partition(" [")[0]
             raise OSError(f"{self._path(step)} could not be saved: {cause}") from None
 
     @hosts.once

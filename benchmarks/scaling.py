@@ -1,0 +1,54 @@
+"""Each mode on 1, 1,000 and 10,000 fresh items, from the command and from Python."""
+
+import itertools
+import random
+import tempfile
+from pathlib import Path
+
+import natded
+from benchmarks.timing import command, seconds, study_1_data
+from natded.logic.targets import valid_sequents
+from natded.records import write_records
+
+SIZES = (1, 1_000, 10_000)
+MILLION = 1_000_000
+SHORTEST_SECONDS = 0.02
+MODES = {
+    "verify": ((), lambda path: list(natded.verify(path))),
+    "prove": (("--ckpt=stepwise",), lambda path: natded.prove("stepwise", path)),
+    "eval": (("--ckpt=stepwise",), lambda path: natded.evaluate("stepwise", path)),
+    "solve": ((), lambda path: list(natded.solve_all(path))),
+    "shortest": (
+        (f"--seconds={SHORTEST_SECONDS}",),
+        lambda path: list(natded.shortest(path, seconds=SHORTEST_SECONDS)),
+    ),
+}
+
+
+def fresh(mode, count, seed):
+    rng = random.Random(f"scaling {count} {seed}")
+    if mode == "verify":
+        return rng.sample(study_1_data()["train"], count)
+    return [{"prompt": s.prompt} for s in itertools.islice(valid_sequents(rng, 3, 5), count)]
+
+
+def main():
+    print(f"  Seconds for {', '.join(f'{size:,}' for size in SIZES)} items, and the last ratio")
+    with tempfile.TemporaryDirectory() as folder:
+        source, out = Path(folder, "in.jsonl"), f"--out={folder}/out"
+        for mode, (flags, call) in MODES.items():
+            write_records(source, fresh(mode, 100, "warm"))
+            call(source)
+            for interface in ("command", "Python"):
+                times = []
+                for size in SIZES:
+                    write_records(source, fresh(mode, size, interface))
+                    if interface == "command":
+                        times.append(command(f"--mode={mode}", f"--in={source}", out, *flags)[0])
+                    else:
+                        times.append(seconds(lambda call=call: call(source)))
+                shown = "".join(f"{time:9.3f}" for time in times)
+                print(f"  {mode:<9}{interface:<8}{shown}{times[-1] / times[-2]:7.1f}", flush=True)
+        write_records(source, itertools.islice(itertools.cycle(study_1_data()["train"]), MILLION))
+        time, megabytes = command("--mode=verify", f"--in={source}", out)
+        print(f"  verify on a million proofs: {time:.1f} s and {megabytes:.0f} MB")
