@@ -44,11 +44,14 @@ def confine(slot: int, slots: int) -> None:
 
 
 def in_order(
-    pool: Executor, function: Callable[..., _Result], jobs: Iterable[tuple[Any, ...]]
+    pool: Executor,
+    function: Callable[..., _Result],
+    jobs: Iterable[tuple[Any, ...]],
+    ahead: int = 1,
 ) -> Iterator[_Result]:
-    """Lazily maps `function` over argument tuples, which may never end."""
+    """Lazily maps `function` over argument tuples, which may never end. It queues `ahead` more."""
     futures = (pool.submit(function, *job) for job in jobs)
-    running = collections.deque(itertools.islice(futures, cores() + 1))
+    running = collections.deque(itertools.islice(futures, cores() + ahead))
     try:
         while running:
             yield running.popleft().result()

@@ -2,7 +2,7 @@ import json
 import subprocess
 
 import pytest
-from conftest import rows, snapshot, spawn
+from conftest import rows, snapshot, spawn, tiny_flags
 
 PROMPT = "THM ( S & T ) SEQ T PRF"
 PROOF = "N1 ( S & T ) : PR ; N2 T : ANDE2 N1 ; QED"
@@ -124,9 +124,11 @@ def test_sampling_follows_its_seed(file, cli):
 
 def test_an_excluded_folder_stays_out_of_the_data(file, cli, tmp_path):
     def prompts(name, *flags):
-        assert cli("--mode=generate", "--config=nope:smoke", f"--workdir={tmp_path / name}", *flags)
+        assert cli("--mode=generate", *tiny_flags(tmp_path / name), *flags)[0] == 0
         return {r["prompt"] for path in (tmp_path / name / "data").iterdir() for r in rows(path)}
 
     first = prompts("first")
-    assert first.isdisjoint(prompts("second", f"--config.data.exclude={tmp_path / 'first'}"))
+    second = prompts("second", f"--config.data.exclude={tmp_path / 'first'}")
+    assert first.isdisjoint(second)
+    assert len(second) > len(first) / 2
     assert "THM ( P > Q ) , P SEQ Q PRF" not in first

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from natded.errors import LimitError
 from natded.formats.base import END
-from natded.formats.batching import Example, micro_batches
+from natded.formats.batching import Example, Shapes, micro_batches
 from natded.formats.compact import CompactFormat
 from natded.formats.full import FullFormat
 from natded.logic.checker import judge
@@ -86,7 +86,7 @@ def test_damaged_tokens_decode_to_no_false_proof(format, data):
 def test_micro_batches_hold_every_example_with_little_padding():
     lengths = np.random.default_rng(0).integers(10, 150, 512)
     examples = [Example(*[np.full(n, at + 1, np.int32)] * 2) for at, n in enumerate(lengths)]
-    batches = list(micro_batches(examples, 512))
+    batches = [batch for _, batch in micro_batches(examples, Shapes(512))]
     tokens = np.concatenate([batch.tokens.ravel() for batch in batches])
     assert np.bincount(tokens)[1:].tolist() == lengths.tolist()
     assert np.mean(tokens == 0) < 0.15

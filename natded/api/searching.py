@@ -30,21 +30,17 @@ def _answers(problems: Sequence[Problem], seconds: float) -> Iterator[Record]:
     with workers.processes() as pool:
         for start in range(0, len(problems), _CHUNK):
             chunk = problems[start : start + _CHUNK]
-            if len(problems) <= 8 * _BATCH:
-                answers = _quick(chunk, seconds)
-            else:
-                batches = (
-                    (chunk[at : at + _BATCH], seconds) for at in range(0, len(chunk), _BATCH)
-                )
-                answers = list(itertools.chain(*workers.in_order(pool, _quick, batches)))
-            hard = [(p, a) for p, a in zip(chunk, answers, strict=True) if "proof" not in a]
-            searches = [pool.submit(_search, problem, seconds) for problem, _ in hard]
-            for (_, answer), search in zip(hard, searches, strict=True):
-                found = search.result()
+            batches = [(chunk[at : at + _BATCH], seconds) for at in range(0, len(chunk), _BATCH)]
+            # For a few theorems, starting the workers would take longer than the work.
+            quick = workers.in_order(pool, _quick, batches, 8)
+            quick = quick if len(problems) > 8 * _BATCH else itertools.starmap(_quick, batches)
+            pairs = list(zip(chunk, itertools.chain(*quick), strict=True))
+            hard = [(problem, answer) for problem, answer in pairs if "proof" not in answer]
+            searched = workers.in_order(pool, _search, [(p, seconds) for p, _ in hard], len(hard))
+            for (_, answer), found in zip(hard, searched, strict=True):
                 answer.update(found, lower=max(answer["lower"], found["lower"]))
             _complete([(problem, answer) for problem, answer in hard if "proof" not in answer])
-            for problem, answer in zip(chunk, answers, strict=True):
-                yield Answer(problem.without_attempt(*ANSWER_FIELDS) | answer)
+            yield from (Answer(p.without_attempt(*ANSWER_FIELDS) | answer) for p, answer in pairs)
 
 
 def _quick(problems: Sequence[Problem], seconds: float) -> list[Record]:
@@ -62,9 +58,7 @@ def _quick(problems: Sequence[Problem], seconds: float) -> list[Record]:
 def _search(problem: Problem, seconds: float, work: float = float("inf")) -> Record:
     assert problem.sequent
     lower, proof = bounds.shortest(problem.sequent, seconds=seconds, work=work)
-    return (
-        {"proof": proof_text(proof), "lower": lower, "upper": lower} if proof else {"lower": lower}
-    )
+    return {"lower": lower} | ({"upper": lower, "proof": proof_text(proof)} if proof else {})
 
 
 def _complete(unclosed: Sequence[tuple[Problem, Record]]) -> None:
@@ -72,6 +66,8 @@ def _complete(unclosed: Sequence[tuple[Problem, Record]]) -> None:
     for (_, answer), found in zip(unclosed, solved, strict=True):
         upper = len(parse_proof(found["proof"])) if found["proof"] else None
         answer.update(proof=found["proof"], upper=upper)
-        answer.update(
-            {"lower": min(answer["lower"], upper)} if upper else {"reason": found["reason"]}
-        )
+        if upper is None:
+            answer["reason"] = found["reason"]
+        else:
+            # The fallback may leave the space, and so beat its bound.
+            answer["lower"] = min(answer["lower"], upper)

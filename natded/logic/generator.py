@@ -48,6 +48,10 @@ class _Theorem(NamedTuple):
     restated: bool
 
 
+# Some theorems, and how many more were excluded.
+_Chunk = tuple[list[_Theorem], int]
+
+
 def short_splits(
     pool: Executor, data: DataSettings, seed: int, exclusion: Exclusion, seen: set[str]
 ) -> _Splits:
@@ -106,11 +110,13 @@ def _records(**splits: list[_Theorem]) -> _Splits:
     }
 
 
-def _take(chunks: Iterator[list[_Theorem]], quota: int, seen: set[str]) -> list[_Theorem]:
+def _take(chunks: Iterator[_Chunk], quota: int, seen: set[str]) -> list[_Theorem]:
     """Up to `quota` theorems with new keys. Stops early once few of a chunk's are new."""
     taken: list[_Theorem] = []
     boxes = vacuous = restated = 0
-    for chunk in chunks:
+    # Excluding an earlier run's data empties the first chunks, and that is not running dry.
+    patience = 10 + quota // 100
+    for chunk, excluded in chunks:
         before, new = len(taken), sum(key not in seen for key in {theorem.key for theorem in chunk})
         for theorem in chunk:
             if len(taken) == quota:
@@ -125,7 +131,9 @@ def _take(chunks: Iterator[list[_Theorem]], quota: int, seen: set[str]) -> list[
             boxes, vacuous, restated = more_boxes, more_vacuous, restated + theorem.restated
             seen.add(theorem.key)
             taken.append(theorem)
-        if new <= _DRY_SHARE * len(chunk) or len(taken) == before:
+        if excluded > 9 * len(chunk) and patience:
+            patience -= 1
+        elif new <= _DRY_SHARE * len(chunk) or len(taken) == before:
             break
     return taken
 
@@ -183,13 +191,13 @@ def _draw_skeletons(data: DataSettings, seed: str) -> list[_Skeleton]:
 
 def _fill_short(
     data: DataSettings, exclusion: Exclusion, seed: str, skeletons: list[tuple[str, int]]
-) -> list[_Theorem]:
+) -> _Chunk:
     rng = random.Random(seed)
     filled = (fill(rng, _parse_skeleton(s), data.atoms, data.compound, n) for s, n in skeletons)
     return _theorems((proof for proof in filled if _suits(proof, data)), exclusion)
 
 
-def _fill_long(data: DataSettings, exclusion: Exclusion, seed: str, lines: int) -> list[_Theorem]:
+def _fill_long(data: DataSettings, exclusion: Exclusion, seed: str, lines: int) -> _Chunk:
     return _theorems(long_proofs(random.Random(seed), data, [lines] * _CHUNK), exclusion)
 
 
@@ -198,13 +206,15 @@ def _suits(proof: Proof, data: DataSettings) -> bool:
     return small and is_lean(proof, regoal=data.reductio)
 
 
-def _theorems(proofs: Iterable[Proof], exclusion: Exclusion) -> list[_Theorem]:
-    theorems = []
+def _theorems(proofs: Iterable[Proof], exclusion: Exclusion) -> _Chunk:
+    theorems, excluded = [], 0
     for proof in proofs:
         sequent = sequent_of(proof)
-        if not exclusion.matches(sequent):
+        if exclusion.matches(sequent):
+            excluded += 1
+        else:
             check(sequent, proof)
             texts = theorem_key(sequent), sequent.prompt, proof_text(proof)
             restated = sequent.conclusion in sequent.premises
             theorems.append(_Theorem(*texts, len(proof), vacuous_boxes(proof), restated))
-    return theorems
+    return theorems, excluded

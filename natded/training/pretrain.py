@@ -36,11 +36,8 @@ def pretrain(run: Run, settings: Settings, name: str = "pretrain") -> Pretrained
 
     def start() -> Params:
         train = settings.train
-        if (
-            not devices.on_cpu()
-            and workers.cores() > 2
-            and train.steps * train.batch > len(run.supervised)
-        ):
+        sees_all = train.steps * train.batch > len(run.supervised)
+        if sees_all and not devices.on_cpu() and workers.cores() > 2:
             corpus.prepare(run.supervised)
         return starting_weights(settings) if train.start else policy.init(settings.seed)
 

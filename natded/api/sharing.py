@@ -1,0 +1,63 @@
+"""What one run of a sweep can copy from another."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from natded.records import Record, read_json
+from natded.settings import Settings
+from natded.training.own_data import read_own_data
+from natded.workdir import Workdir, saved_steps
+
+# Each folder of a workdir, and the settings that decide what is in it.
+_PARTS = {
+    "data": ("seed", "study", "data.", "train.start", "derivations.problems", "derivations.split"),
+    "checkpoints/pretrain": ("seed", "study", "data.", "model.", "train."),
+}
+
+
+def givers(runs: Mapping[str, Record]) -> dict[str, dict[str, str]]:
+    """For each run, given by its flat settings, the earlier run that makes each of its parts."""
+    found: dict[str, dict[str, str]] = {name: {} for name in runs}
+    for part in _PARTS:
+        first: dict[tuple[Any, ...], str] = {}
+        for name, flat in runs.items():
+            giver = first.setdefault(_deciding(flat, part), name)
+            if giver != name and (part == "data" or flat["study"] == "proofs"):
+                found[name][part] = giver
+    return found
+
+
+def is_whole(root: Path, part: str, settings: Settings) -> bool:
+    if part == "data":
+        return Workdir(root).has_data(settings)
+    return (root / part / str(settings.train.steps)).exists()
+
+
+def take_parts(root: Path, settings: Settings, sources: Mapping[str, Path]) -> None:
+    """Copies the parts that a run lacks, from workdirs that really hold what it would make."""
+    digest = read_own_data(settings.data).digest
+    with Workdir(root).claim(settings, digest):
+        for part, source in sources.items():
+            if (
+                not (root / part).exists()
+                and is_whole(source, part, settings)
+                and read_json(Workdir(source).config)["exclusion"] == digest
+                and _deciding(Workdir(source).settings().flat(), part)
+                == _deciding(settings.flat(), part)
+            ):
+                _copy(source / part, root / part)
+
+
+def _deciding(flat: Record, part: str) -> tuple[Any, ...]:
+    return tuple(flat[key] for key in sorted(flat) if key.startswith(_PARTS[part]))
+
+
+def _copy(source: Path, target: Path) -> None:
+    """Copies all of a folder or none, but for the giver's harvest and its earlier saves."""
+    partial = target.with_name(f".{target.name}.copying")
+    shutil.rmtree(partial, ignore_errors=True)
+    earlier = map(str, saved_steps(source)[1:])
+    shutil.copytree(source, partial, ignore=shutil.ignore_patterns("harvest.*", ".*", *earlier))
+    partial.rename(target)
