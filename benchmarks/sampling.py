@@ -14,7 +14,7 @@ from natded.training.run import evenly
 
 ATTEMPTS, MAX_STEPS = 32, 160
 # The theorems, and how many the peer takes at once.
-THEOREMS, AT_ONCE = (24, 2) if DEVICE == "cpu" else (512, 64)
+THEOREMS, AT_ONCE = (16, 4) if DEVICE == "cpu" else (512, 64)
 
 
 def briefly_trained():
@@ -32,13 +32,12 @@ def theirs(model, prompts, dtype):
 
     @torch.inference_mode()
     def run():
-        written = 0
+        run.written = 0
         for start in range(0, len(ordered), AT_ONCE):
             rows = ordered[start : start + AT_ONCE]
             ids = torch.nn.utils.rnn.pad_sequence(rows, True, padding_side="left").to(DEVICE)
             out = peer.generate(ids, attention_mask=ids != PAD, **options)
-            written += int((out[:, ids.shape[1] :] != PAD).sum())
-        return written / len(ordered) / ATTEMPTS
+            run.written += int((out[:, ids.shape[1] :] != PAD).sum())
 
     return run
 
@@ -62,9 +61,9 @@ def compare(title, model):
     samples = [[sample.tokens for sample in found] for found in ours().values()]
     length = np.mean([len(tokens) for found in samples for tokens in found])
     distinct = np.mean([len(set(found)) for found in samples])
-    print(
-        f"  Tokens per attempt: {length:.0f}, and the peer's {peer():.0f}. Distinct: {distinct:.0f}"
-    )
+    theirs_long = peer.written / THEOREMS / ATTEMPTS
+    print(f"  Tokens per attempt: {length:.0f}, and the peer's {theirs_long:.0f}")
+    print(f"  Distinct attempts per theorem: {distinct:.0f}")
 
 
 def main():

@@ -55,14 +55,23 @@ def test_the_samplers_log_probabilities_equal_the_losss(name):
 
 def test_grpo_from_another_runs_model_makes_its_successes_likelier(finished, tmp_path):
     changes = {"train.start": finished / "checkpoints/pretrain", "train.steps": 0, "rl.rounds": 3}
-    changes |= {"rl.algorithm": "grpo", "rl.steps": 8, "rl.replay": 0.0, "rl.rate": 1e-3}
+    changes |= {
+        "rl.algorithm": "grpo",
+        "rl.steps": 8,
+        "rl.batch": 256,
+        "rl.replay": 0.0,
+        "rl.rate": 1e-3,
+    }
     changes["data.target_files"] = finished / "data/train.jsonl"
     summary = natded.expert_iter(natded.load_config("nope:smoke", TINY | changes), tmp_path)
     starts = (natded.load_model(w / "checkpoints/pretrain").params for w in (finished, tmp_path))
     jax.tree.map(np.testing.assert_array_equal, *starts)
     assert summary["track"] == "strict"
-    scores = [record["log_probability"] for record in rows(tmp_path / "likelihoods.jsonl")]
-    assert np.mean([score["rl"] - score["pretrained"] for score in scores]) > 0.1
+    assert summary["data"]["sizes"]["train"] > 400
+    targets = rows(tmp_path / "data/rl_targets.jsonl")[::3]
+    ends = (tmp_path / "checkpoints" / stage for stage in ("pretrain", "rl"))
+    before, after = (natded.evaluate(end, targets, k=8)["solved_per_attempt"] for end in ends)
+    assert after > 1.1 * before
 
 
 def test_a_start_from_other_data_leaves_its_theorems_out_of_the_tests(finished, tmp_path, cli):

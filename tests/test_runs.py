@@ -69,13 +69,13 @@ def test_the_report_is_self_contained_and_keeps_names_as_text(finished, tmp_path
 
 
 def test_the_paper_recipe_pools_a_twin_and_says_that_it_is_off_track(tmp_path, cli):
-    pooled = {"rl__twin": "rope", "rl__extra_attempts": 2, "rl__keep": "all", "rl__restart": True}
+    pooled = {"rl__twin": "rope", "rl__extra_attempts": 32, "rl__keep": "all", "rl__restart": True}
     pooled["data__targets"] = 200
     status, table, _ = cli("--mode=expert_iter", *tiny_flags(tmp_path, rl__rounds=1, **pooled))
     assert (status, "99.55%" in table) == (0, True)
     summary = summary_of(tmp_path)
     assert summary["track"] == "off-track"
-    assert summary["frontier"]["attempts_each"] == (2 + 2 + 8) * 200
+    assert summary["frontier"]["attempts_each"] == (32 + 32 + 8) * 200
     assert summary["found"]["rl"] == summary["found"]["frozen"]
     origins = {(record["round"], record["by"]) for record in rows(tmp_path / "data/harvest.jsonl")}
     assert {(0, "model"), (0, "twin")} <= origins

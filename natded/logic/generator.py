@@ -58,10 +58,11 @@ def short_splits(
     """The pretraining proofs and the held-out ones. Their keys are new to `seen`, and join it."""
     train: list[_Theorem] = []
     heldout: list[_Theorem] = []
+    reserved = frozenset(seen)
 
     def take(quota: int, jobs: Iterable[tuple[Any, ...]]) -> list[_Theorem]:
         chunks = workers.shared(pool, _fill_short, ((data, exclusion, *job) for job in jobs))
-        return _take(chunks, quota, seen)
+        return _take(chunks, quota, seen, reserved)
 
     draws = ((data, f"{seed} skeletons {i}") for i in range(data.skeleton_draws // _CHUNK))
     skeletons = _Skeletons(itertools.chain(*workers.shared(pool, _draw_skeletons, draws)))
@@ -83,9 +84,11 @@ def long_splits(
     """The targets and the transfer set, by generating length. See `short_splits`."""
     targets: list[_Theorem] = []
     transfer: list[_Theorem] = []
+    reserved = frozenset(seen)
     for lines in trange(data.cap + 1, data.longest + 1, desc="long proofs", disable=None):
         jobs = ((data, exclusion, f"{seed} long {lines} {i}", lines) for i in itertools.count())
-        taken = _take(workers.shared(pool, _fill_long, jobs), data.targets + data.transfer, seen)
+        chunks = workers.shared(pool, _fill_long, jobs)
+        taken = _take(chunks, data.targets + data.transfer, seen, reserved)
         random.Random(f"{seed} split {lines}").shuffle(taken)
         count = len(taken) * data.transfer // (data.targets + data.transfer)
         transfer += taken[:count]
@@ -110,11 +113,13 @@ def _records(**splits: list[_Theorem]) -> _Splits:
     }
 
 
-def _take(chunks: Iterator[_Chunk], quota: int, seen: set[str]) -> list[_Theorem]:
+def _take(
+    chunks: Iterator[_Chunk], quota: int, seen: set[str], reserved: frozenset[str]
+) -> list[_Theorem]:
     """Up to `quota` theorems with new keys. Stops early once few of a chunk's are new."""
     taken: list[_Theorem] = []
     boxes = vacuous = restated = 0
-    # Excluding an earlier run's data empties the first chunks, and that is not running dry.
+    # An earlier run's data, excluded or reserved, empties the first chunks. That is not dryness.
     patience = 10 + quota // 100
     for chunk, excluded in chunks:
         before, new = len(taken), sum(key not in seen for key in {theorem.key for theorem in chunk})
@@ -131,7 +136,8 @@ def _take(chunks: Iterator[_Chunk], quota: int, seen: set[str]) -> list[_Theorem
             boxes, vacuous, restated = more_boxes, more_vacuous, restated + theorem.restated
             seen.add(theorem.key)
             taken.append(theorem)
-        if excluded > 9 * len(chunk) and patience:
+        barred = excluded + sum(theorem.key in reserved for theorem in chunk)
+        if barred > 0.9 * (excluded + len(chunk)) and patience:
             patience -= 1
         elif new <= _DRY_SHARE * len(chunk) or len(taken) == before:
             break
