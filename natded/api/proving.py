@@ -11,6 +11,7 @@ from natded.api.verification import parse
 from natded.errors import InputError
 from natded.logic.checker import Verdict
 from natded.logic.sequent import Sequent
+from natded.model import devices
 from natded.model.policy import Attempt, Prover, Sampling
 from natded.model.random_legal import RandomLegal
 from natded.records import PathLike, Problem, Record, Source, problems_of, to_problem
@@ -19,7 +20,6 @@ from natded.training.evaluation import try_all
 MAX_ATTEMPTS = 65_536
 
 _Outcome = TypeVar("_Outcome")
-_ATTEMPTS_AT_ONCE = 8_192
 
 
 def prove(
@@ -125,10 +125,10 @@ def _attempt_all(
     refuse: Callable[[str], _Outcome],
 ) -> Iterator[list[_Outcome]]:
     """The outcomes for each problem, worked out in chunks to bound the memory."""
-    size = max(_ATTEMPTS_AT_ONCE // sampling.k, 1)
+    size = max((2_048 if devices.on_cpu() else 16_384) // sampling.k, 1)
     for start in range(0, len(problems), size):
         chunk = problems[start : start + size]
-        seeded = sampling._replace(seed=(*sampling.seed, start))
+        seeded = sampling._replace(first=start)
         outcomes = iter(attempt([p.sequent for p in chunk if p.sequent], seeded))
         yield from (next(outcomes) if p.sequent else [refuse(p.refusal)] for p in chunk)
 

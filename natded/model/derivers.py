@@ -114,7 +114,7 @@ class _DecoderOnly(Deriver):
 
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
-        self._sampler = Sampler(self.apply, settings.width)
+        self._sampler = Sampler(self.apply)
 
     def network(self, rngs: nnx.Rngs) -> nnx.Module:
         return Decoder(self._settings, len(WORDS), rngs)

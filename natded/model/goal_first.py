@@ -25,8 +25,7 @@ class GoalFirstPolicy(OnePassPolicy):
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings, GoalFirstFormat())
         self._samplers = {TRAINING_NAMES: self.sampler} | {
-            names: Sampler(functools.partial(self.apply, names=names), settings.width)
-            for names in (64, MAX_NAMES)
+            names: Sampler(functools.partial(self.apply, names=names)) for names in (64, MAX_NAMES)
         }
 
     def network(self, rngs: nnx.Rngs) -> nnx.Module:

@@ -24,7 +24,7 @@ class OnePassPolicy(Policy):
     def __init__(self, settings: ModelSettings, format: Format) -> None:
         super().__init__(settings)
         self.format = format
-        self.sampler = Sampler(self.apply, settings.width)
+        self.sampler = Sampler(self.apply)
 
     def network(self, rngs: nnx.Rngs) -> nnx.Module:
         return Decoder(self.settings, self.format.vocabulary_size, rngs)

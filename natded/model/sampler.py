@@ -51,13 +51,12 @@ class _Row(NamedTuple):
 
 
 class Sampler:
-    def __init__(self, apply: Callable[..., tuple[jax.Array, Cache]], width: int) -> None:
-        """`apply(params, tokens, at, cache)` runs a decoder of this `width`."""
+    def __init__(self, apply: Callable[..., tuple[jax.Array, Cache]]) -> None:
+        """`apply(params, tokens, at, cache)` runs the decoder."""
         self.apply = apply
         self._keeps = devices.is_one_cpu()
-        # A wide model's weights outgrow the CPU's cache, so more rows share each reading of them.
-        rows = (8 if width <= 128 else 32) if devices.on_cpu() else 512
-        self._most_rows, self._step = rows, 16 if devices.on_cpu() else 64
+        # More rows than these would outgrow a CPU's cache.
+        self._most_rows, self._step = (8, 16) if devices.on_cpu() else (512, 64)
         self._prefill = devices.compiled(lambda params, tokens: _unstack(apply(params, tokens)[1]))
         self._extend = devices.compiled(self._extend_rows)
 
@@ -91,7 +90,7 @@ class Sampler:
 
     def _rows(self, length: int) -> int:
         """Working a cache out again takes memory as the square of its length."""
-        halvings = 0 if self._keeps else (length**2 // _FULL_LENGTH**2).bit_length()
+        halvings = 0 if devices.on_cpu() else (length**2 // _FULL_LENGTH**2).bit_length()
         return max(self._most_rows >> halvings, 1) * jax.local_device_count()
 
     def _length(self, needed: int) -> int:
