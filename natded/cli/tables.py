@@ -6,21 +6,22 @@ from natded import hosts
 from natded.analysis.statistics import interval, percent
 from natded.analysis.study1 import beside_study_1
 from natded.logic.shortest import SPACE
-from natded.records import Record, read_json, read_records
+from natded.records import Record
 from natded.workdir import Workdir
 
 
 @hosts.once
 def print_run(name: str, root: str | None) -> None:
-    workdir = Workdir.of(name, root)
-    summary, metrics = read_json(workdir.summary), read_records(workdir.metrics)
+    # Matplotlib is slow to import, and printing an evaluation does without it.
+    from natded.api.reports import stored_results  # noqa: PLC0415
+
+    _, summary, metrics, _ = stored_results(Workdir.of(name, root))
     if "models" in summary:
         models = summary["models"]
         rows = [(m, *(f"{found[m]:.1%}" for found in models.values())) for m in models["copy"]]
         _print_table([("Greedy, on the test set", *models), *rows])
         return
     title = f"Greedy, Wilson 95%, track: {summary['track']}"
-    metrics = [row for row in metrics if row.get("round", 0) <= summary["rounds"]]
     _print_table([(title, summary["name"], "Study 1"), *beside_study_1(summary, metrics)])
     for control, test in summary.get("paired", {}).items():
         counts = f"{test['wins']} wins and {test['losses']} losses in {test['n']}"

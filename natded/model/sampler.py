@@ -126,10 +126,8 @@ class Sampler:
             return sampling.draws(sampling.k * count, prompt, length).reshape(sampling.k, count)
 
         def advance(length: int) -> None:
-            batch, waiting[length] = (
-                waiting[length][-self._rows(length) :],
-                waiting[length][: -self._rows(length)],
-            )
+            queue, size = waiting[length], self._rows(length)
+            batch, waiting[length] = queue[-size:], queue[:-size]
             drawn = [draws(row.prompt, length)[row.attempts] for row in batch]
             for row in self._advance(params, batch, drawn, sampling):
                 if len(row.tokens) == length or goes_on(row):
@@ -153,14 +151,13 @@ class Sampler:
     ) -> Iterator[_Row]:
         """Extends each row by its first attempt's draws. Attempts that part from it stay behind."""
         length, count = len(rows[0].tokens), draws[0].shape[1]
-        caches: Any = [row.cache for row in rows] + [rows[0].cache] * (
-            self._rows(length) - len(rows)
-        )
+        size = self._rows(length)
+        caches: Any = [row.cache for row in rows] + [rows[0].cache] * (size - len(rows))
         *written, caches = self._extend(
             params,
-            devices.shard(pad([row.tokens for row in rows], self._rows(length), length + count)),
+            devices.shard(pad([row.tokens for row in rows], size, length + count)),
             caches if self._keeps else None,
-            devices.shard(pad([drawn[0] for drawn in draws], self._rows(length), count)),
+            devices.shard(pad([drawn[0] for drawn in draws], size, count)),
             np.float32(sampling.temperature),
         )
         tokens_BxT, picks_Bx3xN = map(np.asarray, written)
