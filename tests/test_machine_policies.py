@@ -74,7 +74,7 @@ def test_the_goal_first_decoder_is_causal_and_agrees_with_its_cache():
     padded = np.pad(tokens, [(0, 0), (3, 0)])
     start = 3 + len(prompt)
     cache = apply(params, padded[:, :start])[1]
-    cache = jax.tree.map(lambda x: jnp.pad(x, [(0, 0), (0, 0), (0, len(proof)), (0, 0)]), cache)
+    cache = jax.tree.map(lambda x: jnp.pad(x, [(0, 0)] * 3 + [(0, len(proof))]), cache)
     for at in range(start, padded.shape[1]):
         so_far = np.where(np.arange(padded.shape[1]) <= at, padded, 0)
         logits, cache = apply(params, so_far, at, cache)

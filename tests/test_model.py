@@ -44,7 +44,7 @@ def test_cached_and_uncached_logits_agree(model):
     apply = jax.jit(policy.apply)
     whole = apply(params, TOKENS)[0]
     cache = apply(params, TOKENS[:, :5])[1]
-    cache = jax.tree.map(lambda x: jnp.pad(x, [(0, 0), (0, 0), (0, 7), (0, 0)]), cache)
+    cache = jax.tree.map(lambda x: jnp.pad(x, [(0, 0)] * 3 + [(0, 7)]), cache)
     for at in range(5, 12):
         logits, cache = apply(params, TOKENS, at, cache)
         np.testing.assert_allclose(logits[:, 0], whole[:, at], atol=2e-4)

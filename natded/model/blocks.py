@@ -3,6 +3,7 @@
 Shapes: B rows, L query tokens, T key tokens, D width, H heads, K width of a head.
 """
 
+import functools
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -20,10 +21,10 @@ Probe = Callable[[str, int, jax.Array], jax.Array]
 
 
 class KeyValues(NamedTuple):
-    """One layer's cache."""
+    """One layer's cache. T is last because a CPU is fastest along the longest axis."""
 
-    keys_BxHxTxK: jax.Array
-    values_BxHxTxK: jax.Array
+    keys_BxHxKxT: jax.Array
+    values_BxHxKxT: jax.Array
 
 
 Cache = tuple[KeyValues, ...]
@@ -83,27 +84,28 @@ class Block(nnx.Module):
         rows, length, width = x_BxLxD.shape
         # XLA's CPU backend multiplies flat matrices much faster than stacked ones.
         x = x_BxLxD.reshape(-1, width)
-        projected = self.query_key_value(self.attention_norm(x))
-        q, k, v = projected.reshape(rows, length, 3, self.heads, -1).transpose(2, 0, 3, 1, 4)
+        projected = jnp.split(self.query_key_value(self.attention_norm(x)), 3, axis=1)
+        q, k, v = (part.reshape(rows, length, self.heads, -1).swapaxes(1, 2) for part in projected)
         if self.rotary:
             q, k = _rotate(q, first), _rotate(k, first)
+        seen = KeyValues(k.mT, v.mT)
         if cache is not None:
-            k = jax.lax.dynamic_update_slice_in_dim(cache.keys_BxHxTxK, k, first, axis=2)
-            v = jax.lax.dynamic_update_slice_in_dim(cache.values_BxHxTxK, v, first, axis=2)
+            write = functools.partial(jax.lax.dynamic_update_slice_in_dim, start_index=first, axis=3)
+            seen = KeyValues(*map(write, cache, seen))
         if bias_BxHxLxT is None:
             read_BxLxHxK = jax.nn.dot_product_attention(
                 *(part.swapaxes(1, 2) for part in (q, k, v)), is_causal=True, implementation="cudnn"
             )
         else:
             scaled = q * q.shape[-1] ** -0.5
-            scores = jnp.einsum("bhlk,bhtk->bhlt", scaled, k, preferred_element_type=jnp.float32)
+            scores = jnp.matmul(scaled, seen.keys_BxHxKxT, preferred_element_type=jnp.float32)
             attention = probe("attention", self.layer, jax.nn.softmax(scores + bias_BxHxLxT))
-            read_BxLxHxK = (attention.astype(v.dtype) @ v).swapaxes(1, 2)
+            read_BxLxHxK = jnp.einsum("bhlt,bhkt->blhk", attention.astype(v.dtype), seen.values_BxHxKxT)
         x += self.mix(read_BxLxHxK.reshape(-1, width))
         hidden = jax.nn.gelu(self.up(self.feed_forward_norm(x)))
         hidden = probe("feed_forward", self.layer, hidden.reshape(rows, length, -1))
         x += self.down(hidden.reshape(len(x), -1))
-        return x.reshape(rows, length, width), KeyValues(k, v)
+        return x.reshape(rows, length, width), seen
 
 
 def block_stack(settings: ModelSettings, rngs: nnx.Rngs) -> nnx.List[Block]:

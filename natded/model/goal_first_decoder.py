@@ -69,7 +69,7 @@ class GoalFirstDecoder(nnx.Module):
         x = blocks.embed_sum(self.embed, here(reading.kinds_BxT) * len(SHAPES) + shapes_BxL)
         biases = [bias(relations_BxRxLxT) + hidden for bias in self.biases]
         x, cache = blocks.run_blocks(self.blocks, x, biases, first, cache, probe)
-        values_BxHxTxK = cache[-1].values_BxHxTxK
+        values_BxHxTxK = cache[-1].values_BxHxKxT.mT
         nesting_BxRxLxT = relations_BxRxLxT[:, PART_RELATIONS:]
         logits = self.pointer(self.norm(x), values_BxHxTxK, visible_BxLxT, nesting_BxRxLxT, reading)
         return logits, cache

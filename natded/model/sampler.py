@@ -238,9 +238,11 @@ def _forks(draws_AxN: _Floats, low_N: _Floats, high_N: _Floats) -> npt.NDArray[n
 
 
 def _unstack(cache: Cache) -> list[jax.Array]:
-    return list(jnp.unstack(jnp.stack([jnp.stack(layer, axis=1) for layer in cache], axis=1)))
+    return [jnp.stack(row) for row in zip(*map(jnp.unstack, jax.tree.leaves(cache)), strict=True)]
 
 
 def _stack(rows: list[jax.Array], more: int) -> Cache:
-    stacked = jnp.pad(jnp.stack(rows), [(0, 0)] * 4 + [(0, more), (0, 0)])
-    return tuple(KeyValues(layer[:, 0], layer[:, 1]) for layer in jnp.unstack(stacked, axis=1))
+    """The cache of some rows, with room for `more` tokens."""
+    parts = (jnp.stack(part) for part in zip(*map(jnp.unstack, rows), strict=True))
+    padded = [jnp.pad(part, [(0, 0)] * 3 + [(0, more)]) for part in parts]
+    return tuple(map(KeyValues, padded[::2], padded[1::2]))
