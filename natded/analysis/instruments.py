@@ -19,7 +19,6 @@ from natded.training.harvest import FRONTIER_PROOFS, Tally
 from natded.training.run import Run, evenly
 
 _FRONTIER, _DEEP = 7, 8
-_ATTEMPTS_AT_ONCE = 16_384
 _CERTIFIED_AT_ONCE = 500
 
 
@@ -103,10 +102,8 @@ def likelihood_by_length(records: Sequence[Record]) -> Record:
 
 
 def _sampled(prover: Prover, sequents: Sequence[Sequent], k: int, *seed: int) -> Iterator[Tried]:
-    size = max(_ATTEMPTS_AT_ONCE // k, 1)
-    for first in range(0, len(sequents), size):
-        sampling = Sampling(prover.max_steps, k, 1.0, seed, give_up=True, first=first)
-        yield from try_all(prover, sequents[first : first + size], sampling)
+    for chunk in Sampling(prover.max_steps, k, 1.0, seed, give_up=True).chunks(sequents):
+        yield from try_all(prover, *chunk)
 
 
 @hosts.once

@@ -1,5 +1,6 @@
 """A look inside a model."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -94,10 +95,10 @@ def inspect(
         return batch
 
     readings = policy.read(params, sequent, trace, probe)
-    words, starts = [word for r in readings for word in r.words], np.cumsum([0, *sizes]).tolist()
+    words = [word for reading in readings for word in reading.words]
     choices = [
-        choice._replace(token=start + choice.token)
-        for start, reading in zip(starts, readings, strict=False)
+        choice._replace(token=place.start + choice.token)
+        for place, reading in zip(_places(sizes), readings, strict=True)
         for choice in reading.choices
     ]
     arrays = (np.stack(seen[site]) for site in SITES)
@@ -136,4 +137,4 @@ def _parted(joined: Floats, sizes: Sequence[int], like: jax.Array) -> jax.Array:
 
 
 def _places(sizes: Sequence[int]) -> list[slice]:
-    return [slice(end - size, end) for size, end in zip(sizes, np.cumsum(sizes), strict=True)]
+    return [slice(*ends) for ends in itertools.pairwise(itertools.accumulate(sizes, initial=0))]

@@ -11,7 +11,6 @@ from natded.api.verification import parse
 from natded.errors import InputError
 from natded.logic.checker import Verdict
 from natded.logic.sequent import Sequent
-from natded.model import devices
 from natded.model.policy import Attempt, Prover, Sampling
 from natded.model.random_legal import RandomLegal
 from natded.records import PathLike, Problem, Record, Source, problems_of, to_problem
@@ -124,11 +123,8 @@ def _attempt_all(
     attempt: Callable[[list[Sequent], Sampling], list[list[_Outcome]]],
     refuse: Callable[[str], _Outcome],
 ) -> Iterator[list[_Outcome]]:
-    """The outcomes for each problem, worked out in chunks to bound the memory."""
-    size = max((2_048 if devices.on_cpu() else 16_384) // sampling.k, 1)
-    for start in range(0, len(problems), size):
-        chunk = problems[start : start + size]
-        seeded = sampling._replace(first=start)
+    """The outcomes for each problem."""
+    for chunk, seeded in sampling.chunks(problems):
         outcomes = iter(attempt([p.sequent for p in chunk if p.sequent], seeded))
         yield from (next(outcomes) if p.sequent else [refuse(p.refusal)] for p in chunk)
 

@@ -93,22 +93,22 @@ def check_plain(prompt: str, proof: str) -> tuple[int, int, str] | None:
     """
     if not (prompt.isascii() and proof.isascii()) or len(prompt) + len(proof) > 2 * MAX_TOKENS:
         return None
-    text, fault, *found = _examine(prompt, proof)
-    if fault == kernel.UNREADABLE:
+    found = _examine(prompt, proof)
+    if found.fault == kernel.UNREADABLE:
         return None
-    count = len(found[-1]) - found[-2] - 1
-    return (count, 0, str(_error(text, fault, *found))) if fault else (count, found[1], "")
+    count = len(found.rows) - found.premises - 1
+    return (count, 0, str(_error(*found))) if found.fault else (count, found.detail, "")
 
 
 def _pruned(sequent: Sequent, proof: Proof, written: str) -> Proof:
-    text, fault, *found = _examine(sequent.prompt, written)
-    if fault == kernel.UNREADABLE:
+    found = _examine(sequent.prompt, written)
+    if found.fault == kernel.UNREADABLE:
         raise ProofError("limit", f"a formula is nested more than {MAX_NESTING} deep")
-    if fault:
-        raise _error(text, fault, *found)
-    if found[1] == len(proof):
+    if found.fault:
+        raise _error(*found)
+    if found.detail == len(proof):
         return proof
-    return select_lines(proof, found[-1][-len(proof) :, kernel.LIVE].nonzero()[0].tolist())
+    return select_lines(proof, found.rows[-len(proof) :, kernel.LIVE].nonzero()[0].tolist())
 
 
 def _error(
@@ -143,15 +143,27 @@ def _error(
     return ProofError(kind, f"line N{first + at}: {cause}")
 
 
+class _Found(NamedTuple):
+    """A text, and what `kernel.examine` returns for it."""
+
+    text: bytes
+    fault: int
+    at: int
+    detail: int
+    first: int
+    premises: int
+    rows: kernel.Numbers
+
+
 class _Seen:
     size = 0
 
 
-def _examine(prompt: str, proof: str) -> tuple[Any, ...]:
+def _examine(prompt: str, proof: str) -> _Found:
     text = f"{prompt} {proof} \0".encode()
     _Seen.size += len(text)
     examine = _compiled_kernel() if _Seen.size > _COMPILE_AFTER else kernel.examine
-    return text, *examine(text, len(prompt.encode()) + 1, _TABLE, MAX_NESTING)
+    return _Found._make((text, *examine(text, len(prompt.encode()) + 1, _TABLE, MAX_NESTING)))
 
 
 @functools.cache

@@ -2,8 +2,9 @@
 
 import abc
 import functools
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+import gc
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -22,6 +23,8 @@ from natded.settings import ModelSettings
 Params = dict[str, Any]
 # What a model chooses in one attempt: tokens, or actions.
 Trace = tuple[Any, ...]
+
+_Item = TypeVar("_Item")
 
 
 class Sampling(NamedTuple):
@@ -46,6 +49,12 @@ class Sampling(NamedTuple):
         """Uniform numbers that depend on the seed, the theorem's number and `place` alone."""
         seed = [*self.seed, self.first + theorem * self.stride, *place]
         return np.random.default_rng(seed).random(count, np.float32)
+
+    def chunks(self, theorems: Sequence[_Item]) -> Iterator[tuple[Sequence[_Item], "Sampling"]]:
+        """Parts of `theorems` whose attempts fit in memory, each with its own numbers."""
+        size = max((2_048 if devices.on_cpu() else 16_384) // self.k, 1)
+        for at in range(0, len(theorems), size):
+            yield theorems[at : at + size], self._replace(first=self.first + at * self.stride)
 
 
 class Attempt(NamedTuple):
@@ -134,6 +143,10 @@ class Policy(Learner):
     ) -> list["Reading"]:
         """The passes of the network that lie behind `trace`, as one probed batch."""
 
+    def last_state(self, sequent: Sequent, trace: Trace) -> Sequent | None:
+        """A theorem that puts the last choice of `trace` to the model again, if there is one."""
+        return None
+
     def examples(self, sequent: Sequent, proof: Proof) -> list[Example]:
         return self.encode(sequent, self.trace(sequent, proof))
 
@@ -184,7 +197,15 @@ class Model(NamedTuple):
         return self.policy.settings.max_steps
 
     def attempts(self, sequents: Sequence[Sequent], sampling: Sampling) -> list[list[Attempt]]:
-        return self.policy.attempts(self.params, sequents, sampling)
+        # Attempts make many objects and few cycles. Searching them for garbage would take a fifth
+        # of the time, and more in a large batch.
+        collects = gc.isenabled()
+        gc.disable()
+        try:
+            return self.policy.attempts(self.params, sequents, sampling)
+        finally:
+            if collects:
+                gc.enable()
 
 
 def likeliest(logits_V: jax.Array, taken: int) -> dict[int, float]:
