@@ -21,7 +21,6 @@ from natded.logic.formula import (
 from natded.logic.proof import Line, Proof, ProofError, proof_text
 from natded.logic.rules import ASSUMPTION, PREMISE, RULES
 from natded.logic.sequent import Sequent
-from natded.settings import ModelSettings
 
 _WORDS = {name: "REIT" if name == "R" else name for name in (ASSUMPTION, *RULES)}
 _RULE_OF = {word: name for name, word in _WORDS.items()}
@@ -67,6 +66,16 @@ class CompactFormat:
             raise ProofError("syntax", f"line N{len(writer.lines) + 1}: {error}") from None
         return proof_text(tuple(writer.lines))
 
+    def is_spoilt(self, sequent: Sequent, tokens: Sequence[int]) -> bool:
+        """Whether the start of an attempt is garbled, or has a line with nothing to cite."""
+        reader, writer = _Reader(self, sequent, tokens), _Citer(sequent)
+        try:
+            while True:
+                if len(writer.lines) in writer.add(*reader.line()):
+                    return True
+        except InputError:
+            return bool(reader.words)
+
     def spell(self, sequent: Sequent, token: int) -> str:
         return self.vocabulary.spell(sequent, token)
 
@@ -86,10 +95,6 @@ class CompactFormat:
         for part in formula.parts:
             words += self._words(part)
         return words
-
-
-def make_format(settings: ModelSettings) -> CompactFormat:
-    return CompactFormat(settings.atoms, prefix=settings.prefix)
 
 
 class _Reader:
@@ -151,7 +156,10 @@ class _Citer:
             {(premise,): (i,) for i, premise in enumerate(sequent.premises)}
         ]
 
-    def add(self, depth: int, formula: Formula, rule: str, major: Formula | None) -> None:
+    def add(
+        self, depth: int, formula: Formula, rule: str, major: Formula | None
+    ) -> tuple[int, ...]:
+        """Gives the new line's citations. It cites itself in place of what is not there."""
         index, opens = len(self.lines), rule == ASSUMPTION
         while len(self.scopes) > max(depth + 1 - opens, 1):
             start = self.starts.pop()
@@ -165,6 +173,7 @@ class _Citer:
         cites = () if opens else self._cite(formula, rule, major)
         self.scopes[-1][formula,] = (index,)
         self.lines.append(Line(depth, formula, rule, cites))
+        return cites
 
     def _cite(self, formula: Formula, name: str, major: Formula | None) -> tuple[int, ...]:
         rule, itself = RULES[name], (len(self.lines),)

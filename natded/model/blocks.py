@@ -90,7 +90,9 @@ class Block(nnx.Module):
             q, k = _rotate(q, first), _rotate(k, first)
         seen = KeyValues(k.mT, v.mT)
         if cache is not None:
-            write = functools.partial(jax.lax.dynamic_update_slice_in_dim, start_index=first, axis=3)
+            write = functools.partial(
+                jax.lax.dynamic_update_slice_in_dim, start_index=first, axis=3
+            )
             seen = KeyValues(*map(write, cache, seen))
         if bias_BxHxLxT is None:
             read_BxLxHxK = jax.nn.dot_product_attention(
@@ -100,7 +102,9 @@ class Block(nnx.Module):
             scaled = q * q.shape[-1] ** -0.5
             scores = jnp.matmul(scaled, seen.keys_BxHxKxT, preferred_element_type=jnp.float32)
             attention = probe("attention", self.layer, jax.nn.softmax(scores + bias_BxHxLxT))
-            read_BxLxHxK = jnp.einsum("bhlt,bhkt->blhk", attention.astype(v.dtype), seen.values_BxHxKxT)
+            read_BxLxHxK = jnp.einsum(
+                "bhlt,bhkt->blhk", attention.astype(v.dtype), seen.values_BxHxKxT
+            )
         x += self.mix(read_BxLxHxK.reshape(-1, width))
         hidden = jax.nn.gelu(self.up(self.feed_forward_norm(x)))
         hidden = probe("feed_forward", self.layer, hidden.reshape(rows, length, -1))

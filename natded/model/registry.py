@@ -3,6 +3,7 @@
 import functools
 import importlib
 
+from natded.model.compact import CompactPolicy
 from natded.model.devices import cache_compilations
 from natded.model.goal_first import GoalFirstPolicy
 from natded.model.one_pass import OnePassPolicy
@@ -15,6 +16,8 @@ from natded.settings import FORMATS, ModelSettings
 def make_policy(settings: ModelSettings) -> Policy:
     """Equal settings share one policy, and so its compiled code."""
     cache_compilations()
+    if settings.format == "compact":
+        return CompactPolicy(settings)
     if settings.format == "stepwise":
         return StepwisePolicy(settings)
     if settings.format == "goal-first":
