@@ -10,7 +10,9 @@ from typing import Any
 from ml_collections import ConfigDict
 
 from natded.errors import InputError
+from natded.records import read_json
 from natded.settings import Settings
+from natded.workdir import stamped_settings
 
 _PACKAGE = Path(__file__).parent
 # A wheel holds the configs inside the package, and a checkout beside it.
@@ -45,7 +47,8 @@ def with_variant(config: ConfigDict, variant: str) -> ConfigDict:
     """Applies a variant that every config has: none, or `smoke`."""
     if variant == "smoke":
         config.update(_SMOKE)
-        config.rl.update(fresh=min(config.rl.fresh, 50), retry=min(config.rl.retry, 20))
+        for key, most in {"fresh": 50, "retry": 20, "stumbles": 20}.items():
+            config.rl[key] = min(config.rl[key], most)
     elif variant:
         raise InputError(f"there is no variant {variant!r}")
     return config
@@ -55,9 +58,11 @@ def load_config(spec: str, overrides: Mapping[str, Any] | None = None) -> Config
     """Loads a file or a shipped name, as in `configs/nope.py` or `nope:smoke`.
 
     Args:
-      spec: The config, with an optional `:variant`.
+      spec: The config, with an optional `:variant`, or the config.json of a workdir.
       overrides: Values by dotted key. Text is read as the setting's type.
     """
+    if spec.endswith(".json") and Path(spec).is_file():
+        return overridden(stamped_settings(read_json(Path(spec)), spec), overrides or {})
     source, colon, variant = spec.rpartition(":")
     if not colon or variant.endswith(".py"):
         source, variant = spec, ""

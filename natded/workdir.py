@@ -142,7 +142,7 @@ class Workdir:
         if changes:
             raise InputError(
                 f"{self.root} was made with other settings: {'; '.join(changes)}."
-                " Give the same settings, or another --workdir."
+                f" Give another --workdir, or go on with --config={self.config}"
             )
 
     def _tidy(self) -> None:

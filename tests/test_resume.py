@@ -6,7 +6,6 @@ import time
 import filelock
 import pytest
 from conftest import ROOT, rows, snapshot, spawn, tiny_flags
-from ml_collections import ConfigDict
 
 import natded
 from natded.training.checkpoints import Stage
@@ -105,6 +104,7 @@ def test_other_settings_are_refused_and_change_nothing(moved, cli, change, messa
     before = snapshot(moved)
     status, _, messages = cli(RL, *tiny_flags(moved, **change))
     assert (status, message in messages) == (2, True)
+    assert "nothing to do" in cli(RL, messages.split()[-1], f"--workdir={moved}")[2]
     assert snapshot(moved) == before
 
 
@@ -129,13 +129,9 @@ def test_a_folder_of_other_files_is_not_overwritten(tmp_path, cli):
 
 def test_a_workdir_of_format_1_opens_and_goes_on(tmp_path):
     workdir = shutil.copytree(ROOT / "tests/stored/format_1", tmp_path / "old")
-    stored = json.loads((workdir / "config.json").read_text())
-    config = ConfigDict(
-        {k: v for k, v in stored.items() if k not in ("format_version", "exclusion")}
-    )
     before = rows(workdir / "metrics.jsonl")
     solved = json.loads((workdir / "summary.json").read_text())["greedy"]["rl"]["heldout"]["solved"]
     assert natded.evaluate(workdir, workdir / "data/heldout.jsonl")["solved"] == solved > 0
-    config.rl.rounds += 1
+    config = natded.load_config(str(workdir / "config.json"), {"rl.rounds": 2})
     assert natded.expert_iter(config, workdir)["rounds"] == 2
     assert rows(workdir / "metrics.jsonl")[:-1] == before
