@@ -1,4 +1,4 @@
-"""Short runs of all four formats on one certified pool. docs/instruments.md has the results.
+"""Short runs of all four formats on one certified pool. docs/findings.md has the results.
 
 As a sweep, `instruments` compares the formats that drive the machine, and suits a CPU.
 `instruments:text` compares the textual ones, and wants a GPU.
@@ -29,7 +29,9 @@ def get_config(variant: str = "") -> ConfigDict:
     config = load_config("stepwise")
     config.data.update(certified=True, longest=32, transfer=20, targets=20)
     config.rl.update(rounds=10, anneal_rounds=12, fresh=400, retry=80, growth_rounds=5)
-    config.rl.update(frozen_every=5, eval_every=5)
+    # Every format gets the same kinds of target, so stepwise does without its stumbles.
+    config.rl.update(largest=17, stumbles=0, attempts=8, max_steps=64)
+    config.rl.update(memory=10, steps=25, batch=32, replay=0.04, frozen_every=5, eval_every=5)
     config.measure.update(theorems=26, proofs=500)
     config.sweep.grid = _MACHINE
     if variant == "text":

@@ -156,6 +156,7 @@ class RLSettings(Section):
     largest: int = _within(15, 5, 60)
     growth_rounds: int = _within(20, 1)
     retry: int = _within(0, 0)
+    stumbles: int = _within(0, 0)
     attempts: int = _within(32, 1)
     temperature: float = _within(1.0, 0, 100)
     max_steps: int = _within(640, 1, 8192)

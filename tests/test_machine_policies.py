@@ -18,13 +18,14 @@ from natded.formats import goal_first
 from natded.formats.batching import Shapes, micro_batches
 from natded.logic import checker
 from natded.logic.checker import judge
-from natded.logic.machine import Machine
+from natded.logic.machine import Machine, played
 from natded.logic.proof import ProofError, parse_proof
 from natded.logic.sequent import parse_prompt
 from natded.logic.truth import TruthTable
 from natded.model.policy import Sampling
 from natded.model.registry import make_policy
 from natded.settings import ModelSettings
+from natded.training.evaluation import try_all
 from natded.workdir import Workdir
 
 FORMAT = goal_first.GoalFirstFormat()
@@ -144,14 +145,40 @@ def test_stepwise_samples_a_proof_as_often_as_the_loss_says():
     assert share == pytest.approx(np.exp(-policy.loss(params, batch)), rel=0.15)
 
 
-def test_giving_up_loses_no_proof(splits):
-    model = natded.load_model("stepwise")
+@pytest.mark.parametrize(
+    ("name", "temperature", "steps"),
+    [("stepwise", 3, 60), ("onepass", 2, 200), ("compact", 1, 200)],
+)
+def test_giving_up_saves_steps_and_loses_no_proof(splits, name, temperature, steps):
+    model = natded.load_model(name)
     sequents = [parse_prompt(record["prompt"]) for record in splits["transfer"][::4]]
-    patient, hasty = (
-        model.attempts(sequents, Sampling(60, 8, 3.0, give_up=g)) for g in (False, True)
-    )
-    assert [[a.text for a in t] for t in patient] == [[a.text for a in t] for t in hasty]
-    assert "dead end" in {attempt.kind for tried in hasty for attempt in tried}
+    proofs, taken = [], []
+    for give_up in (False, True):
+        results = try_all(model, sequents, Sampling(steps, 8, temperature, give_up=give_up))
+        proofs.append([verdict.pruned for tried in results for verdict in tried.verdicts])
+        taken.append(sum(len(attempt.trace) for tried in results for attempt in tried.attempts))
+    assert any(proofs[0])
+    assert proofs[0] == proofs[1]
+    assert taken[1] < taken[0]
+
+
+def test_a_stumble_is_a_valid_state_in_which_the_model_would_go_wrong_as_before(splits):
+    model = natded.load_model("stepwise")
+    sequents = [parse_prompt(record["prompt"]) for record in splits["transfer"]]
+    sampling = Sampling(60, 2, 3.0, give_up=True)
+    results = zip(sequents, model.attempts(sequents, sampling), strict=True)
+    wrong = [(s, a) for s, attempts in results for a in attempts if a.kind == "dead end"]
+    assert any(len(attempt.trace) > 1 for _, attempt in wrong)
+    for sequent, attempt in wrong:
+        state = model.policy.last_state(sequent, attempt.trace)
+        assert oracles.is_valid(state.prompt)
+        after = played(state, attempt.trace[-1:])
+        assert not oracles.is_valid(oracles.prompt_of(list(after.scope), after.goal))
+        (again,), within = (
+            model.policy.encode(*pair)
+            for pair in ((state, attempt.trace[-1:]), (sequent, attempt.trace))
+        )
+        np.testing.assert_equal(again, within[-1])
 
 
 def endless_flags(workdir, **changes):
@@ -170,13 +197,14 @@ def endless(tmp_path_factory):
 
 def test_endless_targets_are_new_and_resume_exactly(endless, tmp_path, cli):
     harvest = rows(endless / "data/harvest.jsonl")
-    fresh = [record for record in harvest if record["name"].startswith("fresh")]
+    fresh = [record for record in harvest if record["name"].startswith(("fresh", "stumble"))]
     others = rows(endless / "data/heldout.jsonl") + rows(endless / "data/transfer.jsonl")
     keys = [oracles.brute_key(record["prompt"]) for record in fresh + others]
     assert len(fresh) > 20
+    assert any(record["name"].startswith("stumble") for record in fresh)
     assert len(set(keys)) == len(keys)
     first, second = (row for row in rows(endless / "metrics.jsonl") if row["stage"] == "rl")
-    assert second["posed"] == first["posed"] + min(20, first["posed"] - first["solved"])
+    assert second["posed"] == first["posed"] + 20 + min(20, first["posed"] - first["solved"])
     for rounds in (1, 2):
         assert cli(*endless_flags(tmp_path, rl__rounds=rounds))[0] == 0
     assert snapshot(tmp_path / "data") == snapshot(endless / "data")

@@ -70,7 +70,7 @@ def test_the_report_is_self_contained_and_keeps_names_as_text(finished, tmp_path
 
 def test_the_paper_recipe_pools_a_twin_and_says_that_it_is_off_track(tmp_path, cli):
     pooled = {"rl__twin": "rope", "rl__extra_attempts": 32, "rl__keep": "all", "rl__restart": True}
-    pooled["data__targets"] = 200
+    pooled |= {"data__targets": 200, "rl__fresh": 0, "rl__retry": 0}
     status, table, _ = cli("--mode=expert_iter", *tiny_flags(tmp_path, rl__rounds=1, **pooled))
     assert (status, "99.55%" in table) == (0, True)
     summary = summary_of(tmp_path)

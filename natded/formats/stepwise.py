@@ -17,6 +17,7 @@ from natded.logic.sequent import Sequent
 SHAPES = ("", FALSUM, *ARITY)
 VOCABULARY_SIZE = 1 + 4 * len(SHAPES)
 
+_GOAL, _IN_SCOPE = 1, 2
 _SHAPES = {op: at for at, op in enumerate(SHAPES)}
 
 
@@ -50,20 +51,23 @@ def shape(formula: Formula) -> int:
 def encode_state(scope: Collection[Formula], goal: Formula) -> State:
     places: dict[Formula, int] = {}
     rows: list[int] = []
-
-    def place(formula: Formula) -> int:
-        parts = formula.parts
-        left = (places.get(parts[0]) or place(parts[0])) if parts else 0
-        right = (places.get(parts[1]) or place(parts[1])) if len(parts) == 2 else 0
-        token = 1 + 4 * shape(formula) + 2 * (formula in scope) + (formula == goal)
-        rows.extend((token, left, right))
-        places[formula] = len(places) + 1
-        return len(places)
-
     for formula in (goal, *sorted(scope)):
         if formula not in places:
-            place(formula)
+            _place(formula, places, rows)
+    for formula in scope:
+        rows[3 * places[formula] - 3] += _IN_SCOPE
+    rows[3 * places[goal] - 3] += _GOAL
     return State(list(places), np.array(rows, np.int32).reshape(-1, 3))
+
+
+def _place(formula: Formula, places: dict[Formula, int], rows: list[int]) -> int:
+    """Adds the row of a formula, after those of its new parts."""
+    parts = formula.parts
+    left = (places.get(parts[0]) or _place(parts[0], places, rows)) if parts else 0
+    right = (places.get(parts[1]) or _place(parts[1], places, rows)) if len(parts) == 2 else 0
+    rows += 1 + 4 * shape(formula), left, right
+    places[formula] = place = len(places) + 1
+    return place
 
 
 def states(sequent: Sequent, actions: Sequence[Action]) -> Iterator[tuple[Machine, State, Action]]:

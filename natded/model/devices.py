@@ -42,7 +42,7 @@ def is_one_cpu() -> bool:
 
 def shapes(tokens: int = 0) -> Shapes:
     """The batches to put through a model, by default of the size that suits the device."""
-    tokens = tokens or (512 if on_cpu() else 16_384)
+    tokens = tokens or (384 if on_cpu() else 16_384)
     return Shapes(tokens, jax.local_device_count(), coarse=not on_cpu())
 
 

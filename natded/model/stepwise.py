@@ -71,6 +71,10 @@ class StepwisePolicy(Policy):
         self._admit(sequent)
         return [state.example(action) for _, state, action in stepwise.states(sequent, trace)]
 
+    def last_state(self, sequent: Sequent, trace: Trace) -> Sequent:
+        machine = played(sequent, trace[:-1])
+        return Sequent(tuple(machine.scope), machine.goal)
+
     def log_probs(self, params: Params, batch: Example, temperature_B: Any = 1.0) -> jax.Array:
         logits = self.apply(params, batch.tokens) / jnp.reshape(temperature_B, (-1, 1))
         chosen_BxLxA = jax.nn.one_hot(batch.answers - 1, len(ACTIONS))
@@ -127,8 +131,7 @@ class StepwisePolicy(Policy):
     ) -> Iterator[tuple[_Key, _Choices]]:
         """Runs the network on each state, padded by its own length alone."""
         groups: dict[int, list[tuple[_Key, stepwise.State]]] = collections.defaultdict(list)
-        shapes = devices.shapes()
-        shapes = shapes._replace(tokens=shapes.tokens // 2)
+        shapes = devices.shapes(256 if devices.on_cpu() else 8_192)
         running = []
 
         def run(length: int) -> None:

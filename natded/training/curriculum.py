@@ -4,20 +4,23 @@ import dataclasses
 import functools
 import itertools
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from natded.logic.keys import theorem_key
-from natded.logic.sequent import parse_prompt
+from natded.logic.sequent import Sequent, parse_prompt
 from natded.logic.targets import valid_sequents
+from natded.model.policy import Policy
 from natded.records import Record
+from natded.training.evaluation import Tried
 from natded.training.run import Run
 
 _POOL_ORDER = 3
 _SMALLEST = 5
 _MOST_TRIES = 3
 _DRAWS_PER_TARGET = 20
+_WRONG_ACTION = ("illegal", "loop", "dead end")
 
 
 @dataclasses.dataclass
@@ -25,16 +28,18 @@ class Posed:
     """What the curriculum remembers.
 
     Attributes:
-      keys: The key of every fresh target so far.
+      keys: The key of every fresh target and stumble so far.
       unsolved: Targets to pose again, each with its number of `tries`.
+      stumbles: The states in which the last round's attempts went wrong, as targets.
     """
 
     keys: dict[str, None] = dataclasses.field(default_factory=dict)
     unsolved: list[Record] = dataclasses.field(default_factory=list)
+    stumbles: list[Record] = dataclasses.field(default_factory=list)
 
 
 class Curriculum:
-    """Poses the pool in turn, fresh sequents from easy to hard, and unsolved targets again."""
+    """Poses the pool in turn, fresh sequents from easy to hard, and what the model failed at."""
 
     def __init__(self, run: Run, posed: Posed) -> None:
         self._run, self._rl = run, run.settings.rl
@@ -46,7 +51,7 @@ class Curriculum:
         rng.shuffle(unsolved)
         again = [unsolved.pop() for _ in range(min(self._rl.retry, len(unsolved)))]
         fresh = itertools.islice(self._fresh(rng, round_number), self._rl.fresh)
-        return [*self.pool(round_number), *fresh, *again]
+        return [*self.pool(round_number), *fresh, *again, *self.posed.stumbles]
 
     def pool(self, round_number: int) -> list[Record]:
         """This round's share of data/rl_targets.jsonl, in one shuffled order."""
@@ -62,16 +67,33 @@ class Curriculum:
                 {k: target[k] for k in ("name", "prompt")} | {"tries": tries}
             )
 
+    def note_stumbles(self, policy: Policy, results: Sequence[Tried]) -> None:
+        """Keeps the states whose wrong action was likeliest, since greedy would take it too."""
+        wrong = {
+            (attempt.log_probs[-1], tried.sequent, attempt.trace)
+            for tried in results
+            for attempt in tried.attempts
+            if attempt.kind in _WRONG_ACTION
+        }
+        states = (policy.last_state(sequent, trace) for _, sequent, trace in sorted(wrong)[::-1])
+        new = self._new("stumble", filter(None, states))
+        self.posed.stumbles = list(itertools.islice(new, self._rl.stumbles))
+
     def _fresh(self, rng: random.Random, round_number: int) -> Iterator[Record]:
-        rl, exclusion = self._rl, self._run.exclusion
+        rl = self._rl
         grown = min(round_number / rl.growth_rounds, 1)
         largest = round(_SMALLEST + grown * (rl.largest - _SMALLEST))
         sequents = valid_sequents(rng, self._run.settings.data.atoms, largest)
-        for sequent in itertools.islice(sequents, _DRAWS_PER_TARGET * rl.fresh):
+        return self._new("fresh", itertools.islice(sequents, _DRAWS_PER_TARGET * rl.fresh))
+
+    def _new(self, source: str, sequents: Iterable[Sequent]) -> Iterator[Record]:
+        """Targets for the sequents that have not been posed, and leak nothing."""
+        exclusion = self._run.exclusion
+        for sequent in sequents:
             key = theorem_key(sequent)
             if not (key in self.posed.keys or key in self._reserved or exclusion.matches(sequent)):
                 self.posed.keys[key] = None
-                yield {"name": f"fresh_{len(self.posed.keys)}", "prompt": sequent.prompt}
+                yield {"name": f"{source}_{len(self.posed.keys)}", "prompt": sequent.prompt}
 
     @functools.cached_property
     def _reserved(self) -> set[str]:

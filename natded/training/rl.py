@@ -81,6 +81,7 @@ class Loop:
         targets = self._curriculum.pose(self.round)
         tried = self._attempt(self.model, targets, self.rl.attempts, _SAMPLE, self.round)
         self._reap(targets, tried, "model")
+        self._curriculum.note_stumbles(self.model.policy, tried)
         row: Record = {"stage": "rl", "round": self.round, "posed": len(targets)}
         row |= {"solved": sum(bool(t.solved) for t in tried), "patterns_rl": _patterns(tried)}
         if self.round == 1 or self.round % self.rl.frozen_every == 0:
