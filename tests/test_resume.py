@@ -4,11 +4,12 @@ import subprocess
 import time
 
 import filelock
+import numpy as np
 import pytest
 from conftest import ROOT, rows, snapshot, spawn, tiny_flags
 
 import natded
-from natded.training.checkpoints import Stage
+from natded.training.checkpoints import DamagedError, Stage, read_checkpoint
 
 RL = "--mode=expert_iter"
 
@@ -88,6 +89,21 @@ def test_a_damaged_checkpoint_is_named_and_redone(finished, moved, cli):
     status, _, messages = cli(RL, *tiny_flags(moved))
     assert (status, "rl/2: the checkpoint is damaged" in messages) == (0, True)
     assert outcome(moved) == outcome(finished)
+
+
+@pytest.mark.parametrize("cut", [True, False], ids=["cut", "missing"])
+def test_damage_to_any_file_gives_the_same_weights_or_one_message(tmp_path, capfd, cut):
+    step = shutil.copytree(ROOT / "tests/stored/format_1/checkpoints/pretrain/60", tmp_path / "60")
+    whole, refused = read_checkpoint(step), 0
+    for name, content in snapshot(step).items():
+        (step / name).write_bytes(content[: len(content) // 2]) if cut else (step / name).unlink()
+        try:
+            np.testing.assert_equal(read_checkpoint(step), whole)
+        except DamagedError:
+            refused += 1
+        (step / name).write_bytes(content)
+    assert refused >= 4
+    assert "Traceback" not in capfd.readouterr().err
 
 
 @pytest.mark.parametrize(

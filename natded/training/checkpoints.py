@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import orbax.checkpoint as ocp
+import tensorstore
 
 from natded import hosts
 from natded.errors import InputError
@@ -85,6 +86,7 @@ class Stage:
 def read_checkpoint(path: Path) -> Checkpoint:
     parts = ocp.args.Composite(arrays=ocp.args.StandardRestore(), notes=ocp.args.JsonRestore())
     try:
+        _read_through(path.resolve() / "arrays")
         with _checkpointer() as checkpointer:
             restored = checkpointer.restore(path.resolve(), parts)
         arrays, notes = flatten(restored["arrays"]), json.loads(restored["notes"]["text"])
@@ -97,6 +99,16 @@ def read_checkpoint(path: Path) -> Checkpoint:
         raise DamagedError(f"{path}: the checkpoint is damaged or half-copied")
     check_version(notes["settings"], path)
     return Checkpoint(path, arrays, notes["settings"], notes["progress"])
+
+
+def _read_through(folder: Path) -> None:
+    """Meets a missing or cut file before Orbax, whose other reads would each print a traceback."""
+    # TensorStore takes a missing manifest for an empty store, and has no PermissionError.
+    (folder / "manifest.ocdbt").read_bytes()
+    spec = {"driver": "ocdbt", "base": {"driver": "file", "path": f"{folder}/"}}
+    store = tensorstore.KvStore.open(spec).result()
+    for key in store.list().result():
+        store.read(key).result()
 
 
 def _checkpointer() -> Any:
