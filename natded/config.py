@@ -61,7 +61,7 @@ def load_config(spec: str, overrides: Mapping[str, Any] | None = None) -> Config
       spec: The config, with an optional `:variant`, or the config.json of a workdir.
       overrides: Values by dotted key. Text is read as the setting's type.
     """
-    if spec.endswith(".json") and Path(spec).is_file():
+    if spec.lower().endswith(".json") and Path(spec).is_file():
         return overridden(stamped_settings(read_json(Path(spec)), spec), overrides or {})
     source, colon, variant = spec.rpartition(":")
     if not colon or variant.endswith(".py"):

@@ -141,8 +141,10 @@ def _record(line: str, place: str) -> Record:
     try:
         record = json.loads(line)
     except json.JSONDecodeError as error:
-        cause = f"not JSON ({error.msg}); each line must be one JSON object"
-        raise InputError(f"{place}, column {error.colno}: {cause}") from None
+        many = "\n" in line
+        where = f", line {error.lineno}" * many + f", column {error.colno}"
+        rule = f"{'the file' if many else 'each line'} must be one JSON object"
+        raise InputError(f"{place}{where}: not JSON ({error.msg}); {rule}") from None
     except (RecursionError, ValueError):
         raise InputError(f"{place}: its JSON is nested too deep or holds a huge number") from None
     if not isinstance(record, dict):

@@ -26,7 +26,7 @@ _FREE = (*FILE_KEYS, "name", "train.save_seconds", "rl.rounds", "measure.", "swe
 def check_version(stored: Record, place: PathLike) -> None:
     version = stored.get("format_version")
     if version != FORMAT_VERSION:
-        raise InputError(f"{place}: format version {version}; this natded reads {FORMAT_VERSION}")
+        raise InputError(f"{place}: format version {version!r}; this natded reads {FORMAT_VERSION}")
 
 
 def stamp(settings: Settings) -> Record:

@@ -137,6 +137,12 @@ def test_a_later_format_version_is_refused(moved, cli):
     assert (status, "format version 99" in messages) == (2, True)
 
 
+def test_a_mistyped_config_json_is_refused_with_its_line(tmp_path, cli):
+    (tmp_path / "A.JSON").write_text('{\n "format_version": 1,\n "seed": one\n}')
+    status, _, messages = cli(f"--config={tmp_path / 'A.JSON'}")
+    assert (status, "A.JSON, line 3, column 10: not JSON" in messages) == (2, True)
+
+
 def test_a_folder_of_other_files_is_not_overwritten(tmp_path, cli):
     (tmp_path / "summary.json").write_text("mine")
     assert cli(*tiny_flags(tmp_path))[0] == 2
