@@ -69,9 +69,9 @@ class GoalFirstDecoder(nnx.Module):
         x = blocks.embed_sum(self.embed, here(reading.kinds_BxT) * len(SHAPES) + shapes_BxL)
         biases = [bias(relations_BxRxLxT) + hidden for bias in self.biases]
         x, cache = blocks.run_blocks(self.blocks, x, biases, first, cache, probe)
-        values_BxHxTxK = cache[-1].values_BxHxKxT.mT
+        values_BxHxKxT = cache[-1].values_BxHxKxT
         nesting_BxRxLxT = relations_BxRxLxT[:, PART_RELATIONS:]
-        logits = self.pointer(self.norm(x), values_BxHxTxK, visible_BxLxT, nesting_BxRxLxT, reading)
+        logits = self.pointer(self.norm(x), values_BxHxKxT, visible_BxLxT, nesting_BxRxLxT, reading)
         return logits, cache
 
 
@@ -96,16 +96,16 @@ class _NamePointer(nnx.Module):
     def __call__(
         self,
         x_BxLxD: jax.Array,
-        values_BxHxTxK: jax.Array,
+        values_BxHxKxT: jax.Array,
         visible_BxLxT: jax.Array,
         nesting_BxRxLxT: jax.Array,
         reading: _Reading,
     ) -> jax.Array:
         rows, length, _ = x_BxLxD.shape
-        heads, total, depth = values_BxHxTxK.shape[1:]
+        heads, depth, total = values_BxHxKxT.shape[1:]
         names = reading.shapes_BxN.shape[1]
         queries = self.query(x_BxLxD).reshape(rows, length, heads, 2, depth) * depth**-0.5
-        scores = jnp.einsum("blhck,bhtk->bhclt", queries, values_BxHxTxK)
+        scores = jnp.einsum("blhck,bhkt->bhclt", queries, values_BxHxKxT)
         scores = scores.reshape(rows, -1, length, total)
         scores_BxCxLxT = (scores + self.nesting(nesting_BxRxLxT) / 3) * visible_BxLxT[:, None]
         left, right = jnp.unstack(jax.nn.one_hot(reading.parts_BxNx2, names), axis=2)
