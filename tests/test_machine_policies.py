@@ -145,6 +145,16 @@ def test_stepwise_samples_a_proof_as_often_as_the_loss_says():
     assert share == pytest.approx(np.exp(-policy.loss(params, batch)), rel=0.15)
 
 
+def test_giving_up_at_a_dead_end_changes_no_text(splits):
+    model = natded.load_model("stepwise")
+    sequents = [parse_prompt(record["prompt"]) for record in splits["transfer"][::4]]
+    patient, hasty = (
+        model.attempts(sequents, Sampling(60, 8, 3.0, give_up=g)) for g in (False, True)
+    )
+    assert [[a.text for a in t] for t in patient] == [[a.text for a in t] for t in hasty]
+    assert "dead end" in {attempt.kind for tried in hasty for attempt in tried}
+
+
 @pytest.mark.parametrize(
     ("name", "temperature", "steps"),
     [("stepwise", 3, 60), ("onepass", 2, 200), ("compact", 1, 200)],
@@ -197,11 +207,12 @@ def endless(tmp_path_factory):
 
 def test_endless_targets_are_new_and_resume_exactly(endless, tmp_path, cli):
     harvest = rows(endless / "data/harvest.jsonl")
-    fresh = [record for record in harvest if record["name"].startswith(("fresh", "stumble"))]
+    fresh = [record for record in harvest if record["name"].startswith("fresh")]
+    stumbles = [record for record in harvest if record["name"].startswith("stumble")]
     others = rows(endless / "data/heldout.jsonl") + rows(endless / "data/transfer.jsonl")
-    keys = [oracles.brute_key(record["prompt"]) for record in fresh + others]
+    keys = [oracles.brute_key(record["prompt"]) for record in fresh + stumbles + others]
     assert len(fresh) > 20
-    assert any(record["name"].startswith("stumble") for record in fresh)
+    assert stumbles
     assert len(set(keys)) == len(keys)
     first, second = (row for row in rows(endless / "metrics.jsonl") if row["stage"] == "rl")
     assert second["posed"] == first["posed"] + 20 + min(20, first["posed"] - first["solved"])
