@@ -71,7 +71,9 @@ class CompactFormat:
         reader, writer = _Reader(self, sequent, tokens), _Citer(sequent)
         try:
             while True:
-                if len(writer.lines) in writer.add(*reader.line()):
+                writer.add(*reader.line())
+                # A line cites itself in place of what is not there.
+                if len(writer.lines) - 1 in writer.lines[-1].cites:
                     return True
         except InputError:
             return bool(reader.words)
@@ -156,10 +158,7 @@ class _Citer:
             {(premise,): (i,) for i, premise in enumerate(sequent.premises)}
         ]
 
-    def add(
-        self, depth: int, formula: Formula, rule: str, major: Formula | None
-    ) -> tuple[int, ...]:
-        """Gives the new line's citations. It cites itself in place of what is not there."""
+    def add(self, depth: int, formula: Formula, rule: str, major: Formula | None) -> None:
         index, opens = len(self.lines), rule == ASSUMPTION
         while len(self.scopes) > max(depth + 1 - opens, 1):
             start = self.starts.pop()
@@ -173,7 +172,6 @@ class _Citer:
         cites = () if opens else self._cite(formula, rule, major)
         self.scopes[-1][formula,] = (index,)
         self.lines.append(Line(depth, formula, rule, cites))
-        return cites
 
     def _cite(self, formula: Formula, name: str, major: Formula | None) -> tuple[int, ...]:
         rule, itself = RULES[name], (len(self.lines),)

@@ -69,6 +69,8 @@ class Curriculum:
 
     def note_stumbles(self, policy: Policy, results: Sequence[Tried]) -> None:
         """Keeps the states whose wrong action was likeliest, since greedy would take it too."""
+        if not self._rl.stumbles:
+            return
         wrong = {
             (attempt.log_probs[-1], tried.sequent, attempt.trace)
             for tried in results
