@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import time
@@ -91,18 +92,28 @@ def test_a_damaged_checkpoint_is_named_and_redone(finished, moved, cli):
     assert outcome(moved) == outcome(finished)
 
 
-@pytest.mark.parametrize("cut", [True, False], ids=["cut", "missing"])
-def test_damage_to_any_file_gives_the_same_weights_or_one_message(tmp_path, capfd, cut):
+def flip_a_bit(path):
+    content = bytearray(path.read_bytes() or b"0")
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+
+
+def halve(path):
+    os.truncate(path, path.stat().st_size // 2)
+
+
+@pytest.mark.parametrize(("damage", "fatal"), [(halve, 4), (os.unlink, 4), (flip_a_bit, 3)])
+def test_damage_to_any_file_gives_the_same_weights_or_one_message(tmp_path, capfd, damage, fatal):
     step = shutil.copytree(ROOT / "tests/stored/format_1/checkpoints/pretrain/60", tmp_path / "60")
     whole, refused = read_checkpoint(step), 0
     for name, content in snapshot(step).items():
-        (step / name).write_bytes(content[: len(content) // 2]) if cut else (step / name).unlink()
+        damage(step / name)
         try:
             np.testing.assert_equal(read_checkpoint(step), whole)
         except DamagedError:
             refused += 1
         (step / name).write_bytes(content)
-    assert refused >= 4
+    assert refused >= fatal
     assert "Traceback" not in capfd.readouterr().err
 
 

@@ -2,6 +2,7 @@ import random
 import resource
 import signal
 import subprocess
+import sys
 import time
 
 import fuzz
@@ -42,3 +43,19 @@ def test_a_run_stopped_by_a_failed_write_or_ctrl_c_resumes(finished, tmp_path, c
     assert (stopped.returncode, "Traceback" in message) == (130, False), message
     assert cli(*flags)[0] == 0
     assert rows(tmp_path / "metrics.jsonl") == rows(finished / "metrics.jsonl")
+
+
+def test_a_failed_write_among_many_gives_one_line(tmp_path, cli):
+    flags = tiny_flags(tmp_path, model__layers=8, train__steps=1)
+    assert cli("--mode=generate", *flags)[0] == 0
+    script = """
+import resource, sys, time
+from natded.cli.main import main
+resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+status = main()
+time.sleep(0.5)  # For the writes that were under way.
+sys.exit(status)
+"""
+    ended = subprocess.run([sys.executable, "-c", script, *flags], text=True, check=False, **QUIET)
+    assert (ended.returncode, "Traceback" in ended.stderr) == (2, False), ended.stderr
+    assert "could not be saved" in ended.stderr.splitlines()[-1]

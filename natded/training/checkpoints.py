@@ -9,12 +9,12 @@ import hashlib
 import json
 import re
 import shutil
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import orbax.checkpoint as ocp
-import tensorstore
 
 from natded import hosts
 from natded.errors import InputError
@@ -86,7 +86,8 @@ class Stage:
 def read_checkpoint(path: Path) -> Checkpoint:
     parts = ocp.args.Composite(arrays=ocp.args.StandardRestore(), notes=ocp.args.JsonRestore())
     try:
-        _read_through(path.resolve() / "arrays")
+        # TensorStore takes a missing manifest for an empty store, and has no PermissionError.
+        (path / "arrays" / "manifest.ocdbt").read_bytes()
         with _checkpointer() as checkpointer:
             restored = checkpointer.restore(path.resolve(), parts)
         arrays, notes = flatten(restored["arrays"]), json.loads(restored["notes"]["text"])
@@ -101,14 +102,17 @@ def read_checkpoint(path: Path) -> Checkpoint:
     return Checkpoint(path, arrays, notes["settings"], notes["progress"])
 
 
-def _read_through(folder: Path) -> None:
-    """Meets a missing or cut file before Orbax, whose other reads would each print a traceback."""
-    # TensorStore takes a missing manifest for an empty store, and has no PermissionError.
-    (folder / "manifest.ocdbt").read_bytes()
-    spec = {"driver": "ocdbt", "base": {"driver": "file", "path": f"{folder}/"}}
-    store = tensorstore.KvStore.open(spec).result()
-    for key in store.list().result():
-        store.read(key).result()
+def _drop_late_results(event: Any, report: Callable[[Any], object] = sys.unraisablehook) -> None:
+    """Orbax closes its event loop at the first failed read or write.
+
+    Each one still under way then ends in a traceback from one of TensorStore's
+    threads. They cannot be awaited, and may come at any later time.
+    """
+    if event.object is not None or str(event.exc_value) != "Event loop is closed":
+        report(event)
+
+
+sys.unraisablehook = _drop_late_results
 
 
 def _checkpointer() -> Any:
