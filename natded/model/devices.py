@@ -8,6 +8,7 @@ shapes, since it is slow to compile, and several devices split each piece's rows
 
 import functools
 import os
+import platform
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -30,6 +31,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     # Tuning each product makes compiling about five times as slow.
     "gpu": {"xla_gpu_autotune_level": 0, "xla_gpu_enable_triton_gemm": False},
 }
+if platform.machine() in ("x86_64", "AMD64"):
+    # XLA's older products are faster than YNNPACK's on few rows, and as fast on many.
+    _OPTIONS["cpu"]["xla_cpu_experimental_ynn_fusion_type"] = ""
 
 
 def on_cpu() -> bool:
