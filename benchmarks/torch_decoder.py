@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 import transformers
+from flax import nnx
 from torch import nn
 from torch.nn import functional
 from transformers.modeling_outputs import CausalLMOutput
@@ -40,13 +41,35 @@ class Block(nn.Module):
         )
 
 
+def matches(ids, most, first):
+    """How many tokens before each key repeat the last ones up to each query."""
+    padded, total, alike, count = functional.pad(ids, (most, 0)), ids.shape[1], True, 0
+    for back in range(most):
+        ours = padded[:, most - back :][:, first:total, None]
+        alike &= (ours == padded[:, None, most - back - 1 :][..., :total]) & (ours != 0)
+        count += alike.int()
+    return count
+
+
+def tree(ids, arities, first):
+    """The parts to come and the open connectives, at each query."""
+    arity = torch.tensor(arities, device=ids.device)[ids]
+    steps = (arity - 1) * (arity >= 0)
+    totals, places = steps.cumsum(1), torch.arange(ids.shape[1], device=ids.device)
+    to_come = (1 + totals - (totals * (arity < 0)).cummin(1)[0]) * (arity >= 0)
+    later = places > places[first:, None]
+    marks = totals.masked_fill(arity < 0, -9_999)[:, None].masked_fill(later, 9_999)
+    still_open = ~later & (marks.flip(2).cummin(2)[0].flip(2) >= (totals - steps)[:, None])
+    return to_come[:, first:].clamp(0, 7), 8 + still_open.sum(2).clamp(0, 7)
+
+
 class Decoder(transformers.PreTrainedModel, transformers.GenerationMixin):
     config_class = Config
 
     def __init__(self, config):
         super().__init__(config)
         width, heads = config.hidden_size, config.num_attention_heads
-        self.embed = nn.Embedding((1 + config.lookback) * config.vocab_size, width)
+        self.embed = nn.Embedding(config.embeddings, width)
         self.blocks = nn.ModuleList(Block(width, heads, i) for i in range(config.num_hidden_layers))
         self.norm = nn.RMSNorm(width, 1e-6)
         self.output = nn.Linear(width, config.vocab_size, bias=False)
@@ -66,10 +89,18 @@ class Decoder(transformers.PreTrainedModel, transformers.GenerationMixin):
             )
             for back in range(1 + config.lookback)
         )
-        if cache is not None:
-            places = torch.arange(total, device=input_ids.device)
-            queries = places[first:, None]
+        places = torch.arange(total, device=input_ids.device)
+        queries = places[first:, None]
+        if config.arities:
+            start = (1 + config.lookback) * config.vocab_size
+            x += sum(self.embed(start + ids) for ids in tree(input_ids, config.arities, first))
+        if cache is not None or config.echo:
             mask = ((places < queries) & (input_ids != 0)[:, None, None]) | (places == queries)
+        if config.echo:
+            heads = torch.arange(config.num_attention_heads, device=input_ids.device)
+            bias = 1.5 * matches(input_ids, config.echo, first) - 0.04 * (queries - places)
+            bias = (2 * heads < len(heads))[:, None, None] * bias[:, None]
+            mask = bias.masked_fill(~mask, -torch.inf).to(x.dtype)
         for block in self.blocks:
             x = block(x, mask, cache)
         logits = self.output(self.norm(x if cache is None else x[:, -1:]))
@@ -82,6 +113,9 @@ def twin_of(model):
     policy, settings = model.policy, model.policy.settings
     sizes = {"hidden_size": settings.width, "num_hidden_layers": settings.layers}
     sizes |= {"num_attention_heads": settings.heads, "lookback": settings.lookback}
+    network = policy.network(nnx.Rngs(0))
+    sizes |= {"echo": settings.echo, "arities": network.arities}
+    sizes |= {"embeddings": network.embed.num_embeddings}
     peer = Decoder(Config(vocab_size=policy.format.vocabulary_size, **sizes))
     weights = {
         f"{name.rpartition('.')[0]}.weight": torch.tensor(array.T if "kernel" in name else array)

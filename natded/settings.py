@@ -106,12 +106,15 @@ class DataSettings(Section):
 class ModelSettings(Section):
     format: str = _one_of(*dict.fromkeys(["compact", *FORMATS]))
     prefix: bool = False
+    top_down: bool = False
     atoms: int = _within(4, 2, 26)
     layers: int = _within(4, 1)
     width: int = _within(256, 2)
     heads: int = _within(4, 1)
     positions: str = _one_of("nope", "rope", "alibi")
     lookback: int = _within(0, 0, 16)
+    echo: int = _within(0, 0, 32)
+    tree: bool = False
     precision: str = _one_of("auto", "float32", "bfloat16")
     max_prompt: int = _within(256, 16, 4096)
     max_steps: int = _within(640, 1, 8192)

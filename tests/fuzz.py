@@ -39,7 +39,13 @@ PIECES = [
     "1e999",
     "null",
 ]
-FORMATS = [FullFormat(6), CompactFormat(6), CompactFormat(6, prefix=True), GoalFirstFormat()]
+FORMATS = [
+    FullFormat(6),
+    CompactFormat(6),
+    CompactFormat(6, prefix=True),
+    CompactFormat(6, prefix=True, top_down=True),
+    GoalFirstFormat(),
+]
 
 
 @functools.cache

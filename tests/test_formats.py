@@ -19,6 +19,8 @@ FORMATS = {
     "full": FullFormat(4),
     "compact": CompactFormat(4),
     "prefix": CompactFormat(4, prefix=True),
+    "top-down": CompactFormat(4, prefix=True, top_down=True),
+    "top-down infix": CompactFormat(4, top_down=True),
 }
 each_format = pytest.mark.parametrize("format", FORMATS.values(), ids=FORMATS)
 TOLLENS = parse_prompt("THM ( rain > R ) , ( ~ R ) SEQ ( ~ rain ) PRF")
@@ -44,6 +46,7 @@ def test_every_generated_proof_survives_the_round_trip(format, splits):
             "| P : AS ; | Q : IMPE ( P > Q ) ; | F : NEGE ( ~ Q ) ; ( ~ P ) : NEGI ; QED",
         ),
         ("prefix", "| P AS | Q IMPE > P Q | F NEGE ~ Q ~ P NEGI QED"),
+        ("top-down", "~ P NEGI | P AS | F NEGE ~ Q | Q IMPE > P Q QED"),
         ("full", oracles.renamed(TOLLENS_PROOF, {"rain": "P", "R": "Q"})),
     ],
 )
@@ -54,13 +57,56 @@ def test_the_text_that_a_model_sees(name, text):
     assert format.decode(TOLLENS, tokens) == TOLLENS_PROOF
 
 
+def ids(format, text):
+    return [format.vocabulary.ids[word] for word in text.split()]
+
+
+def test_top_down_lines_keep_their_boxes_and_numbers():
+    format, sequent = FORMATS["top-down"], parse_prompt("THM ( P v P ) SEQ ( P & P ) PRF")
+    lines = {6: "& P P ANDI", 5: "P ORE v P P", 3: "| P AS", 4: "| P REIT", 2: "| P AS"}
+    tokens = ids(format, " ".join([*lines.values(), "QED"]))
+    assert format.decode(sequent, tokens) == (
+        "N1 ( P v P ) : PR ; N2 | P : AS ; N3 | P : AS ; N4 | P : R N3 ;"
+        " N5 P : ORE N1 N3 N4 N3 N4 ; N6 ( P & P ) : ANDI N5 N5 ; QED"
+    )
+    numbers = [number for number, line in lines.items() for _ in line.split()]
+    assert format.lines(sequent, tokens) == [*numbers, None]
+
+
+@pytest.mark.parametrize("name", ["prefix", "top-down"])
+def test_no_start_of_a_right_proof_is_spoilt(name, splits):
+    for record in splits["transfer"][::5]:
+        sequent = parse_prompt(record["prompt"])
+        tokens = FORMATS[name].encode_proof(sequent, parse_proof(record["proof"]))
+        starts = (tokens[:count] for count in range(len(tokens)))
+        assert not any(FORMATS[name].is_spoilt(sequent, start, True) for start in starts)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "spoilt", "hastily"),
+    [
+        ("prefix", "| P AS | Q IMPE > P Q", False, False),
+        ("prefix", "| P AS | F NEGE ~ Q", True, True),
+        ("top-down", "~ P NEGI | P AS | F NEGE", False, False),
+        ("top-down", "~ P ANDI |", True, True),
+        ("top-down", "~ P IMPE > P Q", True, True),
+        ("top-down", "~ P P NEGI", True, True),
+        ("top-down", "~ P NEGI | Q AS", False, True),
+    ],
+)
+def test_an_attempt_is_spoilt_by_a_wrong_or_unwanted_line(name, start, spoilt, hastily):
+    format = FORMATS[name]
+    found = [format.is_spoilt(TOLLENS, ids(format, start), hasty) for hasty in (False, True)]
+    assert found == [spoilt, hastily]
+
+
 def test_the_compact_vocabulary_is_that_of_study_1():
     assert FORMATS["compact"].vocabulary_size == 34
 
 
 def test_a_line_with_nothing_to_cite_cites_itself():
     compact = FORMATS["compact"]
-    tokens = [compact.vocabulary.ids[word] for word in ["Q", ":", "REIT", ";", "QED"]]
+    tokens = ids(compact, "Q : REIT ; QED")
     text = compact.decode(parse_prompt("THM P SEQ Q PRF"), tokens)
     assert text == "N1 P : PR ; N2 Q : R N2 ; QED"
 

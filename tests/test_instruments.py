@@ -54,10 +54,11 @@ def test_the_samplers_log_probabilities_equal_the_losss(name):
 
 
 def test_grpo_from_another_runs_model_makes_its_successes_likelier(finished, tmp_path):
-    changes = {"train.start": finished / "checkpoints/pretrain", "train.steps": 0, "rl.rounds": 3}
+    changes = {"train.start": finished / "checkpoints/pretrain", "train.steps": 0, "rl.rounds": 8}
     changes |= {
         "rl.algorithm": "grpo",
-        "rl.steps": 8,
+        "rl.targets": 780,
+        "rl.steps": 12,
         "rl.batch": 256,
         "rl.replay": 0.0,
         "rl.rate": 1e-3,

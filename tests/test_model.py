@@ -10,6 +10,7 @@ from natded.formats.base import END
 from natded.formats.batching import Shapes, micro_batches
 from natded.logic.proof import parse_proof
 from natded.logic.sequent import parse_prompt
+from natded.model import structure
 from natded.model.policy import Sampling
 from natded.model.registry import make_policy
 from natded.settings import ModelSettings, TrainSettings
@@ -18,15 +19,19 @@ from natded.training.trainer import Trainer, learning_rate
 TOKENS = np.random.default_rng(0).integers(2, 34, (3, 12))
 
 
-def untrained(positions="nope", lookback=2):
+def untrained(positions="nope", lookback=2, **more):
     """A policy, and weights large enough that attention matters."""
-    settings = ModelSettings(layers=2, width=16, heads=2, positions=positions, lookback=lookback)
+    settings = ModelSettings(
+        layers=2, width=16, heads=2, positions=positions, lookback=lookback, **more
+    )
     policy = make_policy(settings)
     return policy, jax.tree.map(lambda w: 3 * w if w.ndim == 2 else w, policy.init(0))
 
 
-@pytest.fixture(scope="module", params=["nope", "rope", "alibi"])
+@pytest.fixture(scope="module", params=["nope", "rope", "alibi", "structure"])
 def model(request):
+    if request.param == "structure":
+        return untrained(prefix=True, tree=True, echo=3)
     return untrained(request.param)
 
 
@@ -55,6 +60,24 @@ def test_padding_on_either_side_changes_no_logit(model):
     apply = jax.jit(policy.apply)
     padded = apply(params, np.pad(TOKENS, [(0, 0), (9, 4)]))[0]
     np.testing.assert_allclose(padded[:, 9:21], apply(params, TOKENS)[0], atol=2e-4)
+
+
+def test_the_echo_grows_with_the_match_and_fades_with_distance():
+    tokens = np.random.default_rng(0).integers(2, 4, 20).tolist()
+    bias = structure.echo_bias(jnp.array([tokens]), 3, lambda x: x)[0]
+    for query in range(20):
+        for key in range(query + 1):
+            ours, theirs = tokens[query::-1], tokens[:key][::-1]
+            match = max(n for n in range(min(key, 3) + 1) if ours[:n] == theirs[:n])
+            assert bias[query, key] == pytest.approx(1.5 * match - 0.04 * (query - key), abs=1e-5)
+
+
+def test_tree_places_count_the_parts_to_come_and_the_open_connectives():
+    words, arities = ",P~>", (structure.NO_SYMBOL, 0, 1, 2)
+    tokens = jnp.array([[words.index(word) for word in ",>~>PP~P,P,~P"]])
+    to_come, open_now = structure.tree_places(tokens, arities, lambda x: x)
+    assert to_come[0].tolist() == [0, 2, 2, 3, 2, 1, 1, 0, 0, 0, 0, 1, 0]
+    assert (open_now[0] - 8).tolist() == [0, 1, 2, 3, 3, 1, 2, 0, 0, 0, 0, 1, 0]
 
 
 def test_the_position_schemes_differ():

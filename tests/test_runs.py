@@ -11,7 +11,9 @@ import natded
 from natded.analysis.measures import measure
 from natded.analysis.statistics import paired, rate
 from natded.logic.checker import Verdict, judge
+from natded.logic.keys import theorem_key
 from natded.logic.sequent import parse_prompt
+from natded.training.checkpoints import Stage
 from natded.training.harvest import Harvest, Tally
 
 
@@ -26,12 +28,16 @@ def same_weights(first, second):
 
 def test_the_harvest_holds_pruned_proofs_of_targets_alone(finished):
     targets = {record["prompt"] for record in rows(finished / "data/rl_targets.jsonl")}
+    fresh = Stage(finished / "checkpoints/rl").newest().progress["posed"]["keys"]
     harvest = list(natded.verify(finished / "data/harvest.jsonl"))
     assert harvest
     for record in harvest:
         assert record["ok"]
         assert record["n_lines"] == record["pruned_lines"]
-        assert record["prompt"] in targets
+        if record["name"].startswith("fresh"):
+            assert theorem_key(parse_prompt(record["prompt"])) in fresh
+        else:
+            assert record["prompt"] in targets
         assert record["round"] in (1, 2)
 
 

@@ -6,39 +6,34 @@ from collections.abc import Sequence
 
 from natded.errors import InputError
 from natded.formats.base import END, Vocabulary, look_up
+from natded.logic.citing import NAMED, Citer, Uncited, gaps, misfits
 from natded.logic.formula import (
     ARITY,
     FALSUM,
     MAX_NESTING,
     Formula,
     atom,
-    atoms,
     compound,
-    match,
     parse_formula,
-    substitute,
 )
 from natded.logic.proof import Line, Proof, ProofError, proof_text
-from natded.logic.rules import ASSUMPTION, PREMISE, RULES
+from natded.logic.rules import ASSUMPTION, RULES
 from natded.logic.sequent import Sequent
 
 _WORDS = {name: "REIT" if name == "R" else name for name in (ASSUMPTION, *RULES)}
 _RULE_OF = {word: name for name, word in _WORDS.items()}
-# The rules whose result leaves the major premise open, and which therefore name it.
-_NAMED = {
-    name: rule.major
-    for name, rule in RULES.items()
-    if rule.major is not None and not set(atoms(rule.lines)) <= set(atoms([rule.gives]))
-}
 
 
 class CompactFormat:
-    """With `prefix`, formulas are in prefix order, so no bracket, `:` or `;` is needed."""
+    """With `prefix`, formulas are in prefix order, so no bracket, `:` or `;` is needed.
 
-    def __init__(self, atom_count: int, *, prefix: bool = False) -> None:
+    With `top_down`, lines come last first, but each box still starts with its assumption.
+    """
+
+    def __init__(self, atom_count: int, *, prefix: bool = False, top_down: bool = False) -> None:
         self.vocabulary = Vocabulary(_RULE_OF, atom_count)
         self.vocabulary_size = len(self.vocabulary.words)
-        self.prefix = prefix
+        self.prefix, self.top_down = prefix, top_down
 
     def encode_prompt(self, sequent: Sequent) -> list[int]:
         symbols = self.vocabulary.formula_ids(sequent)
@@ -47,34 +42,39 @@ class CompactFormat:
     def encode_proof(self, sequent: Sequent, proof: Proof) -> list[int]:
         ids, symbols = self.vocabulary.ids, self.vocabulary.formula_ids(sequent)
         colon, semicolon = ([], []) if self.prefix else ([ids[":"]], [ids[";"]])
-        tokens = []
-        for depth, formula, rule, cites in proof[len(sequent.premises) :]:
+        tokens, lines = [], proof[len(sequent.premises) :]
+        for depth, formula, rule, cites in map(lines.__getitem__, self._order(lines)):
             tokens += [ids["|"]] * depth + look_up(symbols, self._words(formula))
             tokens += [*colon, ids[_WORDS[rule]]]
-            if rule in _NAMED:
-                tokens += look_up(symbols, self._words(proof[cites[_NAMED[rule]]].formula))
+            if rule in NAMED:
+                tokens += look_up(symbols, self._words(proof[cites[NAMED[rule]]].formula))
             tokens += semicolon
         return [*tokens, END]
 
     def decode(self, sequent: Sequent, tokens: Sequence[int]) -> str:
         reader = _Reader(self, sequent, tokens)
-        writer = _Citer(sequent)
+        writer, lines = Citer(sequent), []
         try:
             while not reader.skip("QED"):
-                writer.add(*reader.line())
+                lines.append(reader.line())
         except InputError as error:
-            raise ProofError("syntax", f"line N{len(writer.lines) + 1}: {error}") from None
+            # A top-down line has no number until those before it are written.
+            place = f"N{len(writer.lines) + len(lines) + 1}"
+            place = f"{len(lines) + 1} as written" if self.top_down else place
+            raise ProofError("syntax", f"line {place}: {error}") from None
+        for at in self._order(lines):
+            writer.add(*lines[at])
         return proof_text(tuple(writer.lines))
 
-    def is_spoilt(self, sequent: Sequent, tokens: Sequence[int]) -> bool:
-        """Whether the start of an attempt is garbled, or has a line with nothing to cite."""
-        reader, writer = _Reader(self, sequent, tokens), _Citer(sequent)
+    def is_spoilt(self, sequent: Sequent, tokens: Sequence[int], hasty: bool) -> bool:
+        """Whether the start of an attempt is garbled, or has a line that the checker must reject.
+
+        If `hasty`, a top-down line that nothing calls for counts too.
+        """
+        reader = _Reader(self, sequent, tokens)
+        lines = iter(reader.line, None)
         try:
-            while True:
-                writer.add(*reader.line())
-                # A line cites itself in place of what is not there.
-                if len(writer.lines) - 1 in writer.lines[-1].cites:
-                    return True
+            return any(misfits(sequent, lines, hasty) if self.top_down else gaps(sequent, lines))
         except InputError:
             return bool(reader.words)
 
@@ -82,13 +82,27 @@ class CompactFormat:
         return self.vocabulary.spell(sequent, token)
 
     def lines(self, sequent: Sequent, tokens: Sequence[int]) -> list[int | None]:
-        reader, number = _Reader(self, sequent, tokens), len(sequent.premises)
-        numbers: list[int | None] = []
+        reader, lines = _Reader(self, sequent, tokens), []
+        places: list[int] = []
         with contextlib.suppress(InputError):
-            while reader.line():
-                number += 1
-                numbers += [number] * (len(tokens) - len(reader.words) - len(numbers))
-        return numbers + [None] * (len(tokens) - len(numbers))
+            for at, line in enumerate(iter(reader.line, None)):
+                lines.append(line)
+                places += [at] * (len(tokens) - len(reader.words) - len(places))
+        numbers = {at: n for n, at in enumerate(self._order(lines), len(sequent.premises) + 1)}
+        return [*map(numbers.get, places), *[None] * (len(tokens) - len(places))]
+
+    def _order(self, lines: Sequence[Line | Uncited]) -> list[int]:
+        """The places of a proof's lines in the order of writing, or the other way round."""
+        if not self.top_down:
+            return list(range(len(lines)))
+        paths: list[list[int]] = []
+        boxes: list[int] = []
+        for at, (depth, _, rule, _) in enumerate(lines):
+            opens = rule == ASSUMPTION
+            del boxes[max(depth - opens, 0) :]
+            paths.append([*boxes, -at])
+            boxes += [-at] * opens
+        return sorted(range(len(lines)), key=paths.__getitem__)
 
     def _words(self, formula: Formula) -> list[str]:
         if not (self.prefix and formula.op):
@@ -108,7 +122,7 @@ class _Reader:
         names = compact.vocabulary.atom_names(sequent)
         self.leaves = {"F": FALSUM} | {ours: atom(name) for ours, name in names.items()}
 
-    def line(self) -> tuple[int, Formula, str, Formula | None]:
+    def line(self) -> Uncited:
         depth = 0
         while self.skip("|"):
             depth += 1
@@ -116,7 +130,7 @@ class _Reader:
         word = self._next()
         if word not in _RULE_OF:
             raise InputError(f"expected a rule, not {word!r}")
-        if word in _NAMED:
+        if word in NAMED:
             return depth, formula, word, self._formula(";")
         if not (self.prefix or self.skip(";")):
             raise InputError(f"expected ';' after {word}")
@@ -145,44 +159,3 @@ class _Reader:
         if word not in ARITY or not room:
             raise InputError(f"expected a formula, not {word!r}")
         return compound(word, *[self._prefix_formula(room - 1) for _ in range(ARITY[word])])
-
-
-class _Citer:
-    """Restores each citation as the latest line or box in scope that the rule needs."""
-
-    def __init__(self, sequent: Sequent) -> None:
-        self.lines = [Line(0, premise, PREMISE) for premise in sequent.premises]
-        # For the top level and each open box: its assumption, and its lines and ended boxes.
-        self.starts = [-1]
-        self.scopes: list[dict[tuple[Formula, ...], tuple[int, ...]]] = [
-            {(premise,): (i,) for i, premise in enumerate(sequent.premises)}
-        ]
-
-    def add(self, depth: int, formula: Formula, rule: str, major: Formula | None) -> None:
-        index, opens = len(self.lines), rule == ASSUMPTION
-        while len(self.scopes) > max(depth + 1 - opens, 1):
-            start = self.starts.pop()
-            self.scopes.pop()
-            if self.lines[-1].depth == self.lines[start].depth:
-                ends = self.lines[start].formula, self.lines[-1].formula
-                self.scopes[-1][ends] = (start, index - 1)
-        if opens:
-            self.starts.append(index)
-            self.scopes.append({})
-        cites = () if opens else self._cite(formula, rule, major)
-        self.scopes[-1][formula,] = (index,)
-        self.lines.append(Line(depth, formula, rule, cites))
-
-    def _cite(self, formula: Formula, name: str, major: Formula | None) -> tuple[int, ...]:
-        rule, itself = RULES[name], (len(self.lines),)
-        values: dict[str, Formula] = {}
-        if not match(rule.gives, formula, values) or (
-            major is not None and not match(rule.lines[_NAMED[name]], major, values)
-        ):
-            return itself * len(rule.cited)
-        cites: tuple[int, ...] = ()
-        for patterns in (*zip(rule.lines), *rule.boxes):
-            needed = tuple([substitute(pattern, values) for pattern in patterns])
-            found = (scope[needed] for scope in reversed(self.scopes) if needed in scope)
-            cites += next(found, itself * len(patterns))
-        return cites

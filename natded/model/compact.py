@@ -2,9 +2,14 @@
 
 from collections.abc import Sequence
 
+from flax import nnx
+
 from natded.formats.compact import CompactFormat
+from natded.logic.formula import ARITY, FALSUM
 from natded.logic.sequent import Sequent
+from natded.model.decoder import Decoder
 from natded.model.one_pass import OnePassPolicy
+from natded.model.structure import NO_SYMBOL
 from natded.settings import ModelSettings
 
 
@@ -12,7 +17,15 @@ class CompactPolicy(OnePassPolicy):
     format: CompactFormat
 
     def __init__(self, settings: ModelSettings) -> None:
-        super().__init__(settings, CompactFormat(settings.atoms, prefix=settings.prefix))
+        format = CompactFormat(settings.atoms, prefix=settings.prefix, top_down=settings.top_down)
+        super().__init__(settings, format)
+
+    def network(self, rngs: nnx.Rngs) -> nnx.Module:
+        vocabulary, settings = self.format.vocabulary, self.settings
+        arity = ARITY | dict.fromkeys([FALSUM, *vocabulary.atoms], 0)
+        words = vocabulary.words if settings.tree and settings.prefix else ()
+        arities = [arity.get(word, NO_SYMBOL) for word in words]
+        return Decoder(settings, len(vocabulary.words), rngs, arities)
 
     def _is_lost(self, sequent: Sequent, written: Sequence[int], hasty: bool) -> bool:
-        return self.format.is_spoilt(sequent, written)
+        return self.format.is_spoilt(sequent, written, hasty)

@@ -1,6 +1,6 @@
 """The decoder-only transformer. Shapes are as in blocks.py, with V for the vocabulary."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
 import jax
 import jax.numpy as jnp
@@ -8,21 +8,28 @@ from flax import nnx
 
 from natded.formats.base import PAD
 from natded.formats.batching import Tokens
-from natded.model import blocks
+from natded.model import blocks, structure
 from natded.model.blocks import HIDDEN, Cache, Probe, unprobed
 from natded.model.devices import fuses_attention
+from natded.model.structure import Window
 from natded.settings import ModelSettings
 
 
 class Decoder(nnx.Module):
     """Predicts each next token. No position scheme is absolute, so either side may be padded."""
 
-    def __init__(self, settings: ModelSettings, vocabulary_size: int, rngs: nnx.Rngs) -> None:
+    def __init__(
+        self,
+        settings: ModelSettings,
+        vocabulary_size: int,
+        rngs: nnx.Rngs,
+        arities: Sequence[int] = (),
+    ) -> None:
+        """Given the `arities` of the tokens, it also embeds their places in a formula's tree."""
         self.settings = settings
-        self.vocabulary_size = vocabulary_size
-        self.embed = blocks.embedding(
-            (1 + settings.lookback) * vocabulary_size, settings.width, rngs
-        )
+        self.vocabulary_size, self.arities = vocabulary_size, tuple(arities)
+        ids = (1 + settings.lookback) * vocabulary_size + structure.TREE_PLACES * bool(arities)
+        self.embed = blocks.embedding(ids, settings.width, rngs)
         self.blocks = blocks.block_stack(settings, rngs)
         self.norm = nnx.RMSNorm(settings.width, rngs=rngs)
         self.output = blocks.linear(settings.width, vocabulary_size, rngs, 0.5)
@@ -43,33 +50,35 @@ class Decoder(nnx.Module):
         """
         first, here = window(at)
         bias = None if training and self._fuses() else self._bias(tokens_BxT, here)
-        x = blocks.embed_sum(self.embed, *map(here, self._with_lookback(tokens_BxT)))
+        x = blocks.embed_sum(self.embed, *self._ids(tokens_BxT, here))
         x, cache = blocks.run_blocks(self.blocks, x, [bias] * len(self.blocks), first, cache, probe)
         return self.output(self.norm(x)), cache
 
     def _fuses(self) -> bool:
         settings = self.settings
         head_width = settings.width // settings.heads
-        return settings.positions != "alibi" and fuses_attention(settings.precision, head_width)
+        unbiased = settings.positions != "alibi" and not settings.echo
+        return unbiased and fuses_attention(settings.precision, head_width)
 
-    def _with_lookback(self, tokens_BxT: jax.Array) -> list[jax.Array]:
-        """The ids of each token and of the `lookback` before it, from a table each."""
-        most, total = self.settings.lookback, tokens_BxT.shape[1]
-        padded = jnp.pad(tokens_BxT, ((0, 0), (most, 0)), constant_values=PAD)
-        return [
-            back * self.vocabulary_size + padded[:, most - back : most - back + total]
-            for back in range(1 + most)
-        ]
+    def _ids(self, tokens_BxT: jax.Array, here: Window) -> list[jax.Array]:
+        """Each token, the `lookback` before it and its places in a tree, from a table each."""
+        size, tables = self.vocabulary_size, 1 + self.settings.lookback
+        ids = [back * size + here(structure.shifted(tokens_BxT, back)) for back in range(tables)]
+        places = structure.tree_places(tokens_BxT, self.arities, here) if self.arities else []
+        return ids + [tables * size + place for place in places]
 
-    def _bias(self, tokens_BxT: jax.Array, here: Callable[[jax.Array], jax.Array]) -> jax.Array:
+    def _bias(self, tokens_BxT: jax.Array, here: Window) -> jax.Array:
         positions_T, heads = jnp.arange(tokens_BxT.shape[1]), self.settings.heads
         distance_LxT = here(positions_T[None]).T - positions_T
         visible_BxLxT = (distance_LxT >= 0) & (tokens_BxT != PAD)[:, None]
         slopes_H = 2 ** (-8 * jnp.arange(1, heads + 1) / heads)
-        alibi = (
+        bias = (
             -slopes_H[:, None, None] * distance_LxT if self.settings.positions == "alibi" else 0.0
         )
-        return jnp.where(visible_BxLxT[:, None], alibi, HIDDEN)
+        if self.settings.echo:
+            echo_BxLxT = structure.echo_bias(tokens_BxT, self.settings.echo, here)
+            bias += (2 * jnp.arange(heads) < heads)[:, None, None] * echo_BxLxT[:, None]
+        return jnp.where(visible_BxLxT[:, None], bias, HIDDEN)
 
 
 def answer_log_probs(logits_BxLxV: jax.Array, answers_BxL: jax.Array | Tokens) -> jax.Array:
@@ -79,7 +88,7 @@ def answer_log_probs(logits_BxLxV: jax.Array, answers_BxL: jax.Array | Tokens) -
     return jnp.where(answers_BxL != PAD, log_probs_BxL, 0)
 
 
-def window(at: jax.Array | None) -> tuple[int | jax.Array, Callable[[jax.Array], jax.Array]]:
+def window(at: jax.Array | None) -> tuple[int | jax.Array, Window]:
     """The first position to run on, and a function that cuts axis 1 down to those positions."""
     if at is None:
         return 0, lambda x: x

@@ -31,7 +31,7 @@ class Sampling(NamedTuple):
     """How to attempt theorems.
 
     A temperature of 0 is greedy. With `give_up`, a policy may drop an attempt
-    that is lost, and if `hasty` one that is going round in circles. The theorems are
+    that is lost, and if `hasty` one that circles or writes what is not needed. The theorems are
     numbered from `first` in steps of `stride`, and draw by their numbers. So
     with a stride of 0, a theorem gets the same attempts wherever it stands.
     """

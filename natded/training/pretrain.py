@@ -16,7 +16,10 @@ from natded.training.fitting import Course, fit
 from natded.training.run import Run
 from natded.training.stored import find_model
 
-_ARCHITECTURE = ("format", "prefix", "atoms", "layers", "width", "heads", "positions", "lookback")
+_ARCHITECTURE = (
+    *("format", "prefix", "top_down", "atoms"),
+    *("layers", "width", "heads", "positions", "lookback", "echo", "tree"),
+)
 
 
 class Pretrained(NamedTuple):
