@@ -38,7 +38,8 @@ def batches_for(policy, steps, batch=BATCH):
 
 
 def ours(model, batches, **changes):
-    trainer = Trainer(model.policy.loss, dataclasses.replace(TrainSettings(), **changes))
+    settings = dataclasses.replace(TrainSettings(), **changes)
+    trainer = Trainer(model.policy.loss, settings, few_rows=model.policy.few_rows)
 
     def run():
         state = trainer.start(model.params)

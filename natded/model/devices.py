@@ -31,9 +31,6 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     # Tuning each product makes compiling about five times as slow.
     "gpu": {"xla_gpu_autotune_level": 0, "xla_gpu_enable_triton_gemm": False},
 }
-if platform.machine() in ("x86_64", "AMD64"):
-    # XLA's older products are faster than YNNPACK's on few rows, and as fast on many.
-    _OPTIONS["cpu"]["xla_cpu_experimental_ynn_fusion_type"] = ""
 
 
 def on_cpu() -> bool:
@@ -108,9 +105,15 @@ def hardware() -> str:
     return f"{others} hosts with " * (others > 1) + f"{count} {one}"
 
 
-def compiled(function: Callable[..., _Item], **options: Any) -> Callable[..., _Item]:
-    """`jax.jit`, with the compiler options that suit this machine."""
-    return jax.jit(function, compiler_options=_OPTIONS.get(jax.default_backend()), **options)
+def compiled(
+    function: Callable[..., _Item], *, few_rows: bool = False, **options: Any
+) -> Callable[..., _Item]:
+    """`jax.jit`, with the compiler options that suit this machine and, if asked, `few_rows`."""
+    chosen = _OPTIONS.get(jax.default_backend(), {})
+    if few_rows and on_cpu() and platform.machine() in ("x86_64", "AMD64"):
+        # XLA's older products beat YNNPACK's on few rows, but are slower to compile.
+        chosen = chosen | {"xla_cpu_experimental_ynn_fusion_type": ""}
+    return jax.jit(function, compiler_options=chosen, **options)
 
 
 def cache_compilations() -> None:

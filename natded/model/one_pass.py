@@ -21,6 +21,8 @@ from natded.settings import ModelSettings
 
 
 class OnePassPolicy(Policy):
+    few_rows = True
+
     def __init__(self, settings: ModelSettings, format: Format) -> None:
         super().__init__(settings)
         self.format = format

@@ -71,7 +71,13 @@ class Attempt(NamedTuple):
 
 
 class Learner(abc.ABC):
-    """A network and its loss. The weights are passed in, so one learner serves many models."""
+    """A network and its loss. The weights are passed in, so one learner serves many models.
+
+    Attributes:
+      few_rows: Whether it samples a few rows at a time. It then learns with the same kernels.
+    """
+
+    few_rows = False
 
     @abc.abstractmethod
     def network(self, rngs: nnx.Rngs) -> nnx.Module:
@@ -113,7 +119,7 @@ class Policy(Learner):
 
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
-        self._log_probs = devices.compiled(self.log_probs)
+        self._log_probs = devices.compiled(self.log_probs, few_rows=self.few_rows)
 
     @abc.abstractmethod
     def trace(self, sequent: Sequent, proof: Proof) -> Trace:

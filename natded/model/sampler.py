@@ -57,8 +57,9 @@ class Sampler:
         self._keeps = devices.is_one_cpu()
         # More rows than these would outgrow a CPU's cache.
         self._most_rows, self._step = (8, 16) if devices.on_cpu() else (512, 64)
-        self._prefill = devices.compiled(lambda params, tokens: _unstack(apply(params, tokens)[1]))
-        self._extend = devices.compiled(self._extend_rows)
+        compiled = functools.partial(devices.compiled, few_rows=True)
+        self._prefill = compiled(lambda params, tokens: _unstack(apply(params, tokens)[1]))
+        self._extend = compiled(self._extend_rows)
 
     def sample(
         self,

@@ -41,7 +41,7 @@ class Course(NamedTuple):
 def fit(run: Run, name: str, settings: Settings, course: Course) -> tuple[Params, float]:
     """Trains the stage `name` from where its checkpoints end. Gives the weights and the seconds."""
     train, stage = settings.train, Stage(run.workdir.checkpoints / name)
-    trainer = make_trainer(course.learner.loss, train)
+    trainer = make_trainer(course.learner.loss, train, few_rows=course.learner.few_rows)
     saved = stage.newest(discard=True)
     state = trainer.start(course.learner.init(0) if saved else course.start())
     progress: Record = {"step": 0, "rows": [], "losses": [], "seconds": 0.0}

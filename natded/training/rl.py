@@ -131,7 +131,7 @@ class Loop:
         rng = np.random.default_rng([self.run.settings.seed, _UPDATE, self.round])
         lesson = Lesson(model.policy, rl, self.round, tried, harvest, self.run.supervised, rng)
         loss, batches = ALGORITHMS[rl.algorithm](lesson)
-        trainer = make_trainer(loss, self.run.settings.train)
+        trainer = make_trainer(loss, self.run.settings.train, few_rows=model.policy.few_rows)
         state, losses = trainer.start((self.frozen if rl.restart else model).params), []
         for step, examples in zip(range(rl.steps), batches, strict=False):
             rate = learning_rate(step, rl.steps, rl.warmup, peak, peak * rl.final_share)

@@ -36,14 +36,15 @@ class TrainState(NamedTuple):
 class Trainer:
     """Accumulates the gradient of a batch over micro-batches of similar length."""
 
-    def __init__(self, loss: Loss, settings: TrainSettings) -> None:
+    def __init__(self, loss: Loss, settings: TrainSettings, *, few_rows: bool = False) -> None:
+        compiled = functools.partial(devices.compiled, few_rows=few_rows)
         self._shapes = devices.shapes(settings.micro_tokens)
         self._optimizer = _optimizer(settings)
         self._loss_and_gradient = jax.value_and_grad(loss)
-        self._gradient = devices.compiled(self._loss_and_gradient)
-        self._accumulate = devices.compiled(self._accumulated, donate_argnums=0)
-        self._start = devices.compiled(self._started)
-        self._update = devices.compiled(self._updated, donate_argnums=(0, 1))
+        self._gradient = compiled(self._loss_and_gradient)
+        self._accumulate = compiled(self._accumulated, donate_argnums=0)
+        self._start = compiled(self._started)
+        self._update = compiled(self._updated, donate_argnums=(0, 1))
 
     def start(self, params: Params) -> TrainState:
         """A state with a copy of `params`, since each step reuses the memory of its state."""
@@ -92,9 +93,9 @@ class Trainer:
 
 
 @functools.lru_cache(maxsize=8)
-def make_trainer(loss: Loss, settings: TrainSettings) -> Trainer:
+def make_trainer(loss: Loss, settings: TrainSettings, *, few_rows: bool) -> Trainer:
     """Equal arguments share one trainer, and so its compiled code."""
-    return Trainer(loss, settings)
+    return Trainer(loss, settings, few_rows=few_rows)
 
 
 def learning_rate(step: int, steps: int, warmup: int, peak: float, final: float) -> float:
