@@ -20,7 +20,7 @@ from natded.settings import TrainSettings
 from natded.training.corpus import Corpus
 from natded.training.trainer import Trainer
 
-SIZES = {"Study 1's size": "nope:paper", "The default's size": "nope"}
+SIZES = {"Study 1's size": "nope:paper", "The default's size": "compact"}
 # A small batch has the least padding, and so favours the peer. A GPU gets Study 1's.
 BATCH, STEPS = (64, 8) if DEVICE == "cpu" else (1_024, 40)
 

@@ -41,6 +41,7 @@ def get_config(variant: str = "") -> ConfigDict:
         config.train.update(steps=3_000, batch=192, rate=2e-3, eval_every=3_000)
         config.rl.update(targets=750, fresh=150, largest=9, attempts=8, temperature=1.0)
         config.rl.update(max_steps=192, steps=30, batch=192, rate=6e-4, replay=0.5, memory=0)
+        config.rl.update(dead_ends=False, hasty=False)
         config.measure.theorems = 20
         config.sweep.grid = _TEXT
         return config

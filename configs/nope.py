@@ -1,4 +1,4 @@
-"""Study 1 with no position encoding: sized for a laptop, or `:paper` for the study's recipe."""
+"""A plain transformer with no positions: sized for a laptop, or `:paper` for Study 1's recipe."""
 
 from ml_collections import ConfigDict
 
@@ -8,14 +8,15 @@ from natded.config import defaults, with_variant
 def get_config(variant: str = "") -> ConfigDict:
     config = defaults()
     if variant == "paper":
+        config.data.study_pools = True
         config.rl.twin = "rope"
         return config
     config.data.update(atoms=6, reductio=True, unused=0.25, nested=10_000)
     config.data.update(targets=2_000, transfer=100)
     config.model.update(prefix=True, top_down=True, atoms=7, max_steps=320)
-    config.model.update(layers=5, width=96, lookback=4, echo=8, tree=True)
-    config.train.update(optimizer="muon", steps=5_000, batch=40, rate=4e-3, warmup=50)
-    config.train.eval_every = 1_000
+    config.model.update(layers=5, width=96)
+    config.train.update(optimizer="muon", steps=12_000, batch=40, rate=4e-3, warmup=50)
+    config.train.eval_every = 2_000
     config.rl.update(rounds=36, targets=800, fresh=1_000, largest=13, growth_rounds=12, retry=200)
     config.rl.update(attempts=8, temperature=1.1, extra_attempts=0, max_steps=200)
     config.rl.update(keep="shortest", memory=12, restart=False, replay=0.2)

@@ -1,4 +1,4 @@
-"""The strict track's best: goal-first proofs in one pass, and RL on endless targets."""
+"""The machine track: goal-first proofs in one pass, and RL on endless targets."""
 
 from ml_collections import ConfigDict
 
@@ -46,4 +46,5 @@ def get_config(variant: str = "") -> ConfigDict:
     if variant in _TEXTUAL:
         config.update(_TEXTUAL[variant])
         return config
+    config.rl.update(dead_ends=True, hasty=True)
     return with_variant(config, variant)

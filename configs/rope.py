@@ -1,4 +1,4 @@
-"""Study 1 with rotary positions. Otherwise it is `nope`, in every variant."""
+"""A plain transformer with rotary positions. Otherwise it is `nope`, in every variant."""
 
 from ml_collections import ConfigDict
 

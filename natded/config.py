@@ -10,9 +10,9 @@ from typing import Any
 from ml_collections import ConfigDict
 
 from natded.errors import InputError
-from natded.records import read_json
+from natded.records import expanded, read_json
 from natded.settings import Settings
-from natded.workdir import stamped_settings
+from natded.versions import stamped_settings
 
 _PACKAGE = Path(__file__).parent
 # A wheel holds the configs inside the package, and a checkout beside it.
@@ -61,13 +61,13 @@ def load_config(spec: str, overrides: Mapping[str, Any] | None = None) -> Config
       spec: The config, with an optional `:variant`, or the config.json of a workdir.
       overrides: Values by dotted key. Text is read as the setting's type.
     """
-    if spec.lower().endswith(".json") and Path(spec).is_file():
-        return overridden(stamped_settings(read_json(Path(spec)), spec), overrides or {})
+    if spec.lower().endswith(".json") and expanded(spec).is_file():
+        return overridden(stamped_settings(read_json(expanded(spec)), spec), overrides or {})
     source, colon, variant = spec.rpartition(":")
     if not colon or variant.endswith(".py"):
         source, variant = spec, ""
     shipped = {path.stem: path for path in sorted(_SHIPPED.glob("*.py"))}
-    path = shipped.get(source, Path(source))
+    path = shipped.get(source, expanded(source))
     if not path.is_file():
         raise InputError(f"{source}: no such config file, and not one of {', '.join(shipped)}")
     try:

@@ -14,6 +14,7 @@ from typing import IO, Any, NamedTuple
 
 from natded.errors import InputError, LimitError
 from natded.logic.sequent import Sequent, parse_prompt
+from natded.logic.sheets import sequents_in
 from natded.logic.typed import parse_typed
 
 Record = dict[str, Any]
@@ -22,19 +23,25 @@ Source = PathLike | Iterable[Record | str | Sequent]
 MAX_LINE_CHARACTERS = 8_000_000
 
 _TEXT = re.compile(r"(.*?(?<!\S)PRF(?!\S)) ?(.*)", re.DOTALL)
-_JSON = re.compile(r"""\s*(\[\s*$|\[?\s*[{"])""")
-_SEQUENT = re.compile(r"^THM |\|-|[⊢∴⊨]")
+_JSON = re.compile(r"""\s*(\[\s*$|\[?\s*("|\{\s*(["']|\}?\s*$)))""")
+_SEQUENT = re.compile(r"^THM |\|[-=]|[⊢⊦∴⊨]|\\vdash| therefore ")
+# Endings that promise a kind of file.
+_SUFFIXES = ".pdf .png .svg .jpg .jpeg .html .htm .tex .lean .csv .tsv .xlsx .docx .npz .zip .gz"
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
 
 
 class Problem(NamedTuple):
-    """A record and its theorem. If that is past a limit, `refusal` says which instead."""
+    """A record and its theorem. If that is past a limit, `refusal` says which instead.
+
+    If the theorem `is_typed` and not a prompt, its letters F and T may mean false and true.
+    """
 
     record: Record
     sequent: Sequent | None
     refusal: str = ""
     place: str = ""
+    is_typed: bool = False
 
     @property
     def attempt(self) -> str:
@@ -61,7 +68,7 @@ def to_problem(record: Record | str, place: str = "") -> Problem:
         if not isinstance(typed, str):
             raise InputError("no theorem: a record needs 'prompt', 'typed', or 'text' from THM on")
         sequent = parse_typed(typed)
-        return Problem(record | {"prompt": sequent.prompt}, sequent, "", place)
+        return Problem(record | {"prompt": sequent.prompt}, sequent, "", place, is_typed=True)
     except LimitError as error:
         return Problem(record, None, str(error), place)
 
@@ -117,24 +124,35 @@ def _as_record(item: Record | str | Sequent) -> Record:
 
 
 def _numbered(path: PathLike) -> Iterator[tuple[str, Record]]:
-    """A file's first line says whether it holds records, or one sequent on each line."""
-    piped, is_json = path == "-", None
-    source, name = (sys.stdin.fileno(), "standard input") if piped else (path, str(path))
-    with open(source, encoding="utf-8-sig", errors="surrogateescape", closefd=not piped) as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), 1):
+    """A file's first line says whether it holds records or typed sequents."""
+    name = "standard input" if path == "-" else str(path)
+    lines = _lines(path, name)
+    if (first := next(lines, None)) is None:
+        return
+    lines = itertools.chain([first], lines)
+    if name.lower().endswith((".jsonl", ".json")) or _JSON.match(first[1]):
+        for number, line in lines:
             place = f"{name}, line {number}"
-            if len(line) == MAX_LINE_CHARACTERS:
-                raise InputError(f"{place}: longer than {MAX_LINE_CHARACTERS:,} characters")
-            if not (line := line.rstrip().lstrip("\ufeff")):
-                continue
+            yield place, _record(line, place)
+    else:
+        for number, text in sequents_in(lines, name):
+            yield f"{name}, line {number}", {"name": f"line {number}"} | _as_record(text)
+
+
+def _lines(path: PathLike, name: str) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, each with its number."""
+    piped = path == "-"
+    source = sys.stdin.fileno() if piped else expanded(path)
+    with open(source, encoding="utf-8-sig", errors="surrogateescape", closefd=not piped) as file:
+        for number, raw in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), 1):
+            if len(raw) == MAX_LINE_CHARACTERS:
+                limit = f"{MAX_LINE_CHARACTERS:,} characters"
+                raise InputError(f"{name}, line {number}: longer than {limit}")
+            line = raw.lstrip("\ufeff").rstrip()
             if ("\0" in line or not line.isascii()) and _UNDECODED.search(line):
-                raise InputError(f"{place}: not UTF-8 text; save the file as UTF-8")
-            if is_json is None:
-                is_json = name.lower().endswith((".jsonl", ".json")) or bool(_JSON.match(line))
-            yield (
-                place,
-                _record(line, place) if is_json else {"name": f"line {number}"} | _as_record(line),
-            )
+                raise InputError(f"{name}, line {number}: not UTF-8 text; save the file as UTF-8")
+            if line:
+                yield number, line
 
 
 def _record(line: str, place: str) -> Record:
@@ -152,12 +170,20 @@ def _record(line: str, place: str) -> Record:
     return record
 
 
-def check_writable(path: PathLike) -> None:
-    """Refuses an output path before any work is done for it."""
-    if Path(path).is_dir():
+def expanded(path: PathLike) -> Path:
+    """A path with `~` as the home folder. A shell leaves it as it is in `--flag=~/name`."""
+    return Path(os.path.expanduser(path))
+
+
+def check_writable(path: PathLike, *suffixes: str) -> None:
+    """Refuses an output path before any work is done. `suffixes` suit what will be written."""
+    file = expanded(path)
+    if file.is_dir():
         raise InputError(f"{path}: is a folder, not a file")
-    if not Path(path).parent.is_dir():
+    if not file.parent.is_dir():
         raise InputError(f"{path}: its folder does not exist")
+    if file.suffix.lower() in set(_SUFFIXES.split()) - set(suffixes):
+        raise InputError(f"{path}: the output is no {file.suffix} file; name it *{suffixes[0]}")
 
 
 @contextlib.contextmanager
@@ -167,15 +193,16 @@ def replacing(path: PathLike, mode: str = "w") -> Iterator[IO[Any]]:
     text: dict[str, Any] = (
         {} if "b" in mode else {"encoding": "utf-8", "errors": "backslashreplace"}
     )
-    if path == "-" or (Path(path).exists() and not Path(path).is_file()):
+    target = expanded(path)
+    if path == "-" or (target.exists() and not target.is_file()):
         with contextlib.ExitStack() as stack:
-            stream = sys.stdout if path == "-" else stack.enter_context(open(path, mode, **text))
+            stream = sys.stdout if path == "-" else stack.enter_context(open(target, mode, **text))
             spool = stack.enter_context(tempfile.TemporaryFile(f"{mode}+", **text))
             yield spool
             spool.seek(0)
             shutil.copyfileobj(spool, stream)
         return
-    target = Path(path).resolve()
+    target = target.resolve()
     partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
         with open(partial, mode, **text) as file:

@@ -16,6 +16,9 @@ FORMATS = {
     for path in sorted(Path(__file__).with_name("formats").glob("[a-z]*.py"))
     if path.stem not in ("base", "batching", "derivations")
 }
+# A track says who writes the formulas. Any other format is on the strict track.
+_MACHINE_TRACKS = {"goal-first": "machine", "stepwise": "stepwise"}
+LOWEST_TEMPERATURE = 1e-6
 DERIVERS = (
     "feed-forward",
     "lstm",
@@ -91,6 +94,7 @@ class DataSettings(Section):
     reductio: bool = False
     unused: float = _within(0.0, 0, 1)
     certified: bool = False
+    study_pools: bool = False
     longest: int = _within(16, 3, 48)
     targets: int = _within(93, 1)
     transfer: int = _within(107, 1)
@@ -131,6 +135,16 @@ class ModelSettings(Section):
         ):
             raise InputError(f"model.positions, model.lookback: {self.format} uses no positions")
 
+    @property
+    def track(self) -> str:
+        return _MACHINE_TRACKS.get(self.format, "strict")
+
+    @property
+    def aids(self) -> list[str]:
+        """What the network is given beyond its tokens and its position scheme."""
+        given = {"lookback": self.lookback, "echo": self.echo, "tree": self.tree and self.prefix}
+        return [name for name in given if given[name] and self.track == "strict"]
+
 
 @dataclasses.dataclass(frozen=True)
 class TrainSettings(Section):
@@ -163,6 +177,8 @@ class RLSettings(Section):
     attempts: int = _within(32, 1)
     temperature: float = _within(1.0, 0, 100)
     max_steps: int = _within(640, 1, 8192)
+    dead_ends: bool = False
+    hasty: bool = False
     extra_attempts: int = _within(32, 0)
     twin: str = _one_of("", "nope", "rope", "alibi")
     keep: str = _one_of("all", "shortest")
@@ -177,6 +193,15 @@ class RLSettings(Section):
     replay: float = _within(0.5, 0, 1)
     frozen_every: int = _within(1, 1)
     eval_every: int = _within(1, 1)
+
+    def __post_init__(self) -> None:
+        if 0 < self.temperature < LOWEST_TEMPERATURE:
+            raise InputError(f"rl.temperature: {self.temperature} is too low; write 0 for greedy")
+
+    @property
+    def oracles(self) -> list[str]:
+        """What shapes the attempts in RL, beyond the checker's verdict."""
+        return [name for name in ("dead_ends", "hasty") if getattr(self, name)]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -244,6 +269,8 @@ class Settings(Section):
             raise InputError(
                 "rl.algorithm: grpo needs rl.restart=false, and rl.attempts of 2 or more"
             )
+        if self.rl.dead_ends and self.model.track == "strict":
+            raise InputError(f"rl.dead_ends: the {self.model.format} format has no goals to test")
         own = (self.data.proof_files, self.data.target_files, self.data.eval_files)
         if self.study == "derivations" and any((*own, self.data.knockout, self.train.start)):
             raise InputError("study: derivations takes no files of its own, knock-out or start")

@@ -1,51 +1,41 @@
 """The folder of one run."""
 
 import contextlib
-import dataclasses
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import filelock
 
+from natded import shipped
 from natded.errors import InputError
-from natded.records import PathLike, Record, read_json, write_json
+from natded.records import PathLike, Record, expanded, read_json, write_json
 from natded.settings import Settings, listed
-
-FORMAT_VERSION = 1
+from natded.versions import stamp, stamped_settings, stamped_summary
 
 SWEEP = "sweep.json"
 SPLITS = ("train", "heldout", "rl_targets", "transfer")
 # The settings that name files. What the files hold is compared, and not their names.
 FILE_KEYS = ("data.exclude", "data.proof_files", "data.target_files", "data.eval_files")
+# The settings that decide what is in data/.
+DATA_KEYS = ("seed", "study", "data.", "train.start", "derivations.problems", "derivations.split")
+# The endings of the names of our TensorBoard logs, and of a checkpoint that is not yet whole.
+OUR_LOG, UNFINISHED = ".natded", ".saving"
 # These say how a run is labelled, saved, extended or measured.
 _FREE = (*FILE_KEYS, "name", "train.save_seconds", "rl.rounds", "measure.", "sweep.")
 
-
-def check_version(stored: Record, place: PathLike) -> None:
-    version = stored.get("format_version")
-    if version != FORMAT_VERSION:
-        raise InputError(f"{place}: format version {version!r}; this natded reads {FORMAT_VERSION}")
-
-
-def stamp(settings: Settings) -> Record:
-    """Settings as they are stored."""
-    return {"format_version": FORMAT_VERSION, **dataclasses.asdict(settings)}
-
-
-def stamped_settings(stored: Record, place: PathLike) -> Settings:
-    check_version(stored, place)
-    values = {k: v for k, v in stored.items() if k not in ("format_version", "exclusion")}
-    try:
-        return Settings.from_dict(values)
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+# For each of `FILE_KEYS`, a digest of the theorems in each of its files.
+Inputs = dict[str, dict[str, str]]
 
 
 def saved_steps(stage: Path) -> list[int]:
     """The steps or rounds that have a checkpoint in a stage's folder, newest first."""
-    return sorted((int(p.name) for p in stage.glob("*/") if p.name.isdecimal()), reverse=True)
+    return sorted((int(p.name) for p in _entries(stage) if p.name.isdecimal()), reverse=True)
+
+
+def _entries(folder: Path) -> list[Path]:
+    """Unlike `glob`, this does not take a folder that cannot be read for an empty one."""
+    return list(folder.iterdir()) if folder.is_dir() else []
 
 
 @contextlib.contextmanager
@@ -65,8 +55,10 @@ def locked(folder: Path) -> Iterator[None]:
 
 class Workdir:
     def __init__(self, root: PathLike) -> None:
-        self.root = Path(root)
+        self.root = expanded(root)
         self.config = self.root / "config.json"
+        self.splits = self.root / "data"
+        self.excluded = self.root / "excluded.json"
         self.checkpoints = self.root / "checkpoints"
         self.metrics = self.root / "metrics.jsonl"
         self.tensorboard = self.root / "tensorboard"
@@ -74,6 +66,7 @@ class Workdir:
         self.likelihoods = self.root / "likelihoods.jsonl"
         self.summary = self.root / "summary.json"
         self.report = self.root / "report" / "index.html"
+        self._results = (self.excluded, self.metrics, self.summary, self.outcomes, self.likelihoods)
 
     @classmethod
     def of(cls, name: str, root: PathLike | None) -> "Workdir":
@@ -81,74 +74,104 @@ class Workdir:
         return cls(Path("runs", name) if root is None else root)
 
     def data(self, split: str) -> Path:
-        return self.root / "data" / f"{split}.jsonl"
+        return self.splits / f"{split}.jsonl"
+
+    def evaluations(self) -> list[str]:
+        """The splits that hold the researcher's evaluation sets."""
+        return sorted(path.stem for path in self.splits.glob("eval_*.jsonl"))
 
     def has_data(self, settings: Settings) -> bool:
-        evaluations = (f"eval_{Path(entry).stem}" for entry in listed(settings.data.eval_files))
         splits = (s for s in SPLITS if settings.study == "proofs" or s != "rl_targets")
-        return all(self.data(split).exists() for split in (*splits, *evaluations))
+        evaluations = len(self.evaluations()) >= len(listed(settings.data.eval_files))
+        return evaluations and all(self.data(split).exists() for split in splits)
+
+    def has_checkpoints(self) -> bool:
+        return any(map(saved_steps, _entries(self.checkpoints)))
+
+    def has_begun(self) -> bool:
+        """Whether the folder holds anything that depends on its settings."""
+        return self.data("train").exists() or self.has_checkpoints()
 
     def settings(self) -> Settings:
         if not self.config.is_file():
             raise InputError(f"{self.root}: not a workdir, since it has no config.json")
         return stamped_settings(read_json(self.config), self.config)
 
+    def read_summary(self) -> Record:
+        settings = self.settings()
+        if not self.summary.exists():
+            raise InputError(f"{self.root}: no summary.json yet; let its training finish first")
+        return stamped_summary(read_json(self.summary), settings, self.summary)
+
+    def own_logs(self) -> list[Path]:
+        return list(self.tensorboard.glob(f"events.out.tfevents.*{OUR_LOG}"))
+
     @contextlib.contextmanager
-    def claim(self, settings: Settings, exclusion: str) -> Iterator[None]:
+    def claim(self, settings: Settings, inputs: Inputs) -> Iterator[None]:
         """Holds the folder for one run, after checking that it is empty or that run's own.
 
-        Args:
-          settings: The settings of the run.
-          exclusion: A digest of the excluded theorems and the input files.
+        A new run that is refused before its first checkpoint leaves nothing behind.
         """
-        stored = {**stamp(settings), "exclusion": exclusion}
-        self._check(settings, exclusion)
+        self._check(settings, inputs)
         with locked(self.root):
-            self._check(settings, exclusion)
-            if not self.config.exists() or read_json(self.config) != stored:
+            self._check(settings, inputs)
+            before = read_json(self.config) if self.config.exists() else {}
+            benchmarks = before.get("benchmarks") if self.has_begun() else shipped.hashes_digest()
+            stored = stamp(settings) | {"inputs": inputs, "benchmarks": benchmarks}
+            if stored != before:
                 write_json(self.config, stored)
             self._tidy()
-            yield
+            try:
+                yield
+            except InputError:
+                if not (before or self.has_checkpoints()):
+                    shutil.rmtree(self.splits, ignore_errors=True)
+                    for file in (*self._results, *self.own_logs(), self.config):
+                        file.unlink(missing_ok=True)
+                raise
 
-    def _check(self, settings: Settings, exclusion: str) -> None:
+    def _check(self, settings: Settings, inputs: Inputs) -> None:
         if not self.config.exists():
-            ours = (
-                self.root / "data",
-                self.checkpoints,
-                self.metrics,
-                self.summary,
-                self.outcomes,
-                self.likelihoods,
-            )
-            if taken := [
-                path.name
-                for path in (*ours, self.report.parent, self.root / SWEEP)
-                if path.exists()
-            ]:
+            ours = (self.splits, self.checkpoints, self.report.parent, self.root / SWEEP)
+            if taken := [path.name for path in (*ours, *self._results) if path.exists()]:
                 raise InputError(f"{self.root}: not a workdir, and a run would replace {taken[0]}")
-            return
-        old: dict[str, Any] = self.settings().flat()
-        rounds = saved_steps(self.checkpoints / "rl")
-        changes = [
-            f"{key} was {old[key]!r} and is now {value!r}"
-            for key, value in settings.flat().items()
-            if old[key] != value and not key.startswith(_FREE)
-            if rounds or saved_steps(self.checkpoints / "twin") or not key.startswith("rl.")
-        ]
-        if read_json(self.config).get("exclusion") != exclusion:
-            changes.append("data.exclude now covers other theorems, or an input file has changed")
-        if rounds and settings.rl.rounds < rounds[0]:
-            changes.append(f"rl.rounds is {settings.rl.rounds} and {rounds[0]} have run")
-        if changes:
+        elif changes := list(self._changes(settings, inputs)):
             raise InputError(
                 f"{self.root} was made with other settings: {'; '.join(changes)}."
                 f" Give another --workdir, or go on with --config={self.config}"
             )
 
+    def _changes(self, settings: Settings, inputs: Inputs) -> Iterator[str]:
+        """A setting is fixed once something that depends on it has been stored."""
+        old, stored = self.settings().flat(), read_json(self.config)
+        if not self.has_begun():
+            return
+        rounds, trained = saved_steps(self.checkpoints / "rl"), self.has_checkpoints()
+        in_rl = rounds or saved_steps(self.checkpoints / "twin")
+        for key, value in settings.flat().items():
+            fixed = in_rl if key.startswith("rl.") else trained or key.startswith(DATA_KEYS)
+            if fixed and old[key] != value and not key.startswith(_FREE):
+                yield f"{key} was {old[key]!r} and is now {value!r}"
+        for key, files in stored.get("inputs", {}).items():
+            yield from _changed_files(key, files, inputs[key])
+        if rounds and settings.rl.rounds < rounds[0]:
+            yield f"rl.rounds is {settings.rl.rounds} and {rounds[0]} have run"
+        if not self.has_data(settings) and stored.get("benchmarks") != shipped.hashes_digest():
+            yield "a file in data/ is missing, and this release would generate another"
+
     def _tidy(self) -> None:
         """Removes what a killed run left half-written."""
-        for folder in (self.root, self.root / "data", self.report.parent):
-            for partial in folder.glob(".*.partial"):
+        for file in (self.config, *self._results, self.report, self.data("*")):
+            for partial in file.parent.glob(f".{file.name}.[0-9]*.partial"):
                 partial.unlink()
-        for partial in self.checkpoints.glob("*/*.orbax-checkpoint-tmp*"):
+        for partial in self.checkpoints.glob(f"*/[0-9]*{UNFINISHED}*"):
             shutil.rmtree(partial)
+
+
+def _changed_files(key: str, before: dict[str, str], now: dict[str, str]) -> Iterator[str]:
+    for file, digest in now.items():
+        if digest not in before.values():
+            yield f"{file} in {key} {'has changed' if file in before else 'is new'}"
+    for file, digest in before.items():
+        if file not in now and digest not in now.values():
+            yield f"{file} is no longer in {key}"

@@ -39,13 +39,13 @@ TINY = {
 
 def generate(data, seed, exclusion):
     settings = Settings(seed=seed, data=data, model=ModelSettings(atoms=10))
-    return make_splits(settings, OwnData([], [], {}, exclusion))
+    return make_splits(settings, OwnData([], [], {}, exclusion, {}))[0]
 
 
 def tiny_flags(workdir, **changes):
     overrides = TINY | {key.replace("__", "."): value for key, value in changes.items()}
     listed = [f"--config.{key}={value}" for key, value in overrides.items()]
-    return ["--config=nope:smoke", f"--workdir={workdir}", *listed]
+    return ["--config=compact:smoke", f"--workdir={workdir}", *listed]
 
 
 def spawn(*flags, **options):
@@ -75,7 +75,7 @@ def cli(capsys):
 def finished(tmp_path_factory):
     """The workdir of a tiny run that was never stopped. Tests must not change it."""
     workdir = tmp_path_factory.mktemp("finished")
-    natded.expert_iter(natded.load_config("nope:smoke", TINY), workdir)
+    natded.expert_iter(natded.load_config("compact:smoke", TINY), workdir)
     return workdir
 
 

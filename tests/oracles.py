@@ -51,6 +51,13 @@ def prompt_of(premises, conclusion):
     return " ".join(f"THM {' , '.join(premises)} SEQ {conclusion} PRF".split())
 
 
+def pigeons(holes):
+    birds = range(holes + 1)
+    placed = [" | ".join(f"p{b}in{h}" for h in range(holes)) for b in birds]
+    pairs = itertools.product(itertools.combinations(birds, 2), range(holes))
+    return ", ".join(placed + [f"~(p{a}in{h} & p{b}in{h})" for (a, b), h in pairs]) + " |- #"
+
+
 def formulas(leaves="PQRF", size=5):
     def grow(parts):
         binary = st.tuples(parts, st.sampled_from("&v>"), parts).map(" ".join)

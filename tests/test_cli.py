@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 import subprocess
 
 import pytest
@@ -84,6 +86,8 @@ def test_a_bad_line_is_named_and_the_output_is_kept(file, cli, tmp_path, mode, l
         ("--mode=prove --in=x --ckpt=x --greedy --temperature=1", "exclude each other"),
         ("--mode=eval --in=/dev/null --ckpt=compact --k=0", "k: 0"),
         ("--mode=report --workdir=.", "not a workdir"),
+        ("--mode=report --workdir=. --out=fig.pdf", "name it *.html"),
+        ("--mode=export --to=latex --in=/dev/null --out=sheet.pdf", "name it *.tex"),
         ("--config=nowhere.py", "no such config"),
         ("--config=nope:huge", "no variant 'huge'"),
         ("--config=nope --seed=1", "--config.seed"),
@@ -132,3 +136,50 @@ def test_an_excluded_folder_stays_out_of_the_data(file, cli, tmp_path):
     assert first.isdisjoint(second)
     assert len(second) > len(first) / 2
     assert "THM ( P > Q ) , P SEQ Q PRF" not in first
+
+
+@pytest.mark.parametrize("mode", ["eval --ckpt=compact", "export --to=fitch"])
+def test_a_document_never_replaces_its_input(file, cli, tmp_path, mode):
+    source = file(GOOD)
+    (tmp_path / "link").symlink_to(source)
+    for out in (source, tmp_path / "link"):
+        status, _, message = cli(*f"--mode={mode}".split(), f"--in={source}", f"--out={out}")
+        assert (status, "would replace" in message, rows(source)) == (2, True, [json.loads(GOOD)])
+
+
+def test_a_tilde_is_the_home_folder(file, cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(file(GOOD).parent))
+    monkeypatch.chdir(tmp_path)
+    assert cli("--mode=verify", "--in=~/in.jsonl", "--out=~/out.jsonl")[0] == 0
+    assert cli("--mode=generate", *tiny_flags("~/run", data__exclude="~/in.jsonl"))[0] == 0
+    assert cli("--mode=generate", "--config=~/run/config.json", "--workdir=~/run")[0] == 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.jsonl", "out.jsonl", "run"]
+
+
+def test_a_workdir_with_a_shipped_name_must_be_told_apart(finished, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(finished, tmp_path / "stepwise").parent)
+    flags = "--mode=eval", "--theorem=p & q |- q"
+    assert "write shipped:stepwise or ./stepwise" in cli(*flags, "--ckpt=stepwise")[2]
+    assert "Aids: lookback, echo, tree" in cli(*flags, "--ckpt=./stepwise")[1]
+    assert "Aids: none" in cli(*flags, "--ckpt=shipped:stepwise")[1]
+    assert cli("--mode=solve", flags[1])[0] == 0
+
+
+@pytest.mark.parametrize("name", ["compact", "stepwise"])
+def test_extreme_temperatures_sample(cli, name):
+    flags = "--mode=prove", f"--ckpt={name}", f"--theorem={PROMPT}"
+    assert cli(*flags, "--temperature=1e-50") == cli(*flags)
+    assert cli(*flags, "--temperature=1e300")[0] == 0
+
+
+def test_output_is_utf_8_whatever_the_pipe_and_needs_no_cache_folder(file):
+    # Numba is left one place for its cache, and that is for notebooks.
+    hostile = {"PYTHONIOENCODING": "cp1252", "NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
+    flags = "--mode=verify", f"--in={file(*[GOOD.replace('é', '漢')] * 9_000)}"
+    process = spawn(*flags, env=os.environ | hostile, stdout=subprocess.PIPE, encoding="utf-8")
+    assert (process.communicate()[0].count("漢"), process.returncode) == (9_000, 0)
+
+
+def test_a_crash_is_not_a_rejection(cli, monkeypatch):
+    monkeypatch.setattr("natded.verify", lambda _: 1 / 0)
+    assert cli("--mode=verify", "--in=/dev/null")[0] == 3

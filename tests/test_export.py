@@ -1,4 +1,5 @@
 import html
+import os
 import re
 import shutil
 import subprocess
@@ -14,6 +15,7 @@ THEOREMS = [
     {"name": NAME, "typed": "fun -> QED, fun & Or |- ~~QED v Classical"},
     {"typed": "p v (q & r), ~p, ~~s |- (r & s) & (t -> s)"},
     {"typed": "|- ~h1 v h1"},
+    {"typed": "F, T |- F & (T & true)"},
     {"typed": "p |- p"},
 ]
 
@@ -27,7 +29,7 @@ def solved():
 
 def run(tmp_path, program, name, text, *options):
     if not shutil.which(program):
-        pytest.skip(f"{program} is not installed")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
     (tmp_path / name).write_text(text, "utf-8")
     return subprocess.run([program, *options, name], cwd=tmp_path, capture_output=True, check=False)
 
@@ -53,6 +55,8 @@ def test_lean_accepts_the_export_and_rejects_a_changed_step(solved, tmp_path):
 def test_the_latex_compiles(solved, tmp_path):
     text = natded.export(solved, "latex").text
     assert run(tmp_path, "pdflatex", "a.tex", text, "-interaction=nonstopmode").returncode == 0
+    unescaped = text.replace(r"\texttt{\symbol{95}}", "_")
+    assert run(tmp_path, "pdflatex", "b.tex", unescaped, "-interaction=nonstopmode").returncode
 
 
 def test_only_checked_proofs_are_exported(tmp_path, cli):

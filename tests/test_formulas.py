@@ -92,5 +92,5 @@ def test_a_key_does_not_try_every_order_of_alike_premises():
 )
 def test_exclusion_sees_through_renaming_order_and_added_premises(prompt, excluded):
     theorems = ["THM ( P > Q ) , ( Q > R ) SEQ ( P > R ) PRF", "THM SEQ ( P v ( ~ P ) ) PRF"]
-    exclusion = Exclusion().including(map(parse_prompt, theorems))
+    exclusion = Exclusion(map(parse_prompt, theorems))
     assert exclusion.matches(parse_prompt(prompt)) == excluded

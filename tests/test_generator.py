@@ -97,7 +97,7 @@ def test_the_data_depends_on_the_seed_and_not_on_the_cores(monkeypatch):
 def test_excluded_theorems_are_in_no_split():
     before = [record["prompt"] for record in everything(generate(SMALL, 0, Exclusion()))]
     swapped = [oracles.renamed(prompt, {"P": "Q", "Q": "P"}) for prompt in before[::2]]
-    after = everything(generate(SMALL, 0, Exclusion().including(map(parse_prompt, swapped))))
+    after = everything(generate(SMALL, 0, Exclusion(map(parse_prompt, swapped))))
     keys = {oracles.brute_key(record["prompt"]) for record in after}
     assert keys.isdisjoint(map(oracles.brute_key, swapped))
     assert not keys.isdisjoint(map(oracles.brute_key, before[1::2]))

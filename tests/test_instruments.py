@@ -64,7 +64,7 @@ def test_grpo_from_another_runs_model_makes_its_successes_likelier(finished, tmp
         "rl.rate": 1e-3,
     }
     changes["data.target_files"] = finished / "data/train.jsonl"
-    summary = natded.expert_iter(natded.load_config("nope:smoke", TINY | changes), tmp_path)
+    summary = natded.expert_iter(natded.load_config("compact:smoke", TINY | changes), tmp_path)
     starts = (natded.load_model(w / "checkpoints/pretrain").params for w in (finished, tmp_path))
     jax.tree.map(np.testing.assert_array_equal, *starts)
     assert summary["track"] == "strict"
@@ -173,6 +173,7 @@ def test_the_statistics_against_worked_values():
     assert frontier([30] * 4) == 0
     subsets = list(itertools.combinations([1, 1, 0, 0, 0, 0, 0], 3))
     assert pass_at(3, 2, 7) == pytest.approx(sum(map(any, subsets)) / len(subsets))
+    assert (mean([6, 18], most=100)["low"], mean([6, 98], most=100)["high"]) == (0, 100)
     assert mean([1, 2, 3])["high"] == pytest.approx(2 + 4.303 / 3**0.5, abs=1e-3)
 
 

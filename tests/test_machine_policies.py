@@ -2,6 +2,7 @@ import contextlib
 import json
 import shutil
 import sys
+import threading
 
 import jax
 import jax.numpy as jnp
@@ -16,12 +17,11 @@ import natded
 from natded.analysis.audit import audit
 from natded.formats import goal_first
 from natded.formats.batching import Shapes, micro_batches
-from natded.logic import checker
 from natded.logic.checker import judge
 from natded.logic.machine import Machine, played
 from natded.logic.proof import ProofError, parse_proof
 from natded.logic.sequent import parse_prompt
-from natded.logic.truth import TruthTable
+from natded.model import devices
 from natded.model.policy import Sampling
 from natded.model.registry import make_policy
 from natded.settings import ModelSettings
@@ -103,17 +103,43 @@ def test_no_logit_is_masked(format):
     assert "illegal" in {attempt.kind for attempt in tried}
 
 
-@pytest.mark.parametrize("name", ["compact", "onepass", "stepwise"])
-def test_prove_uses_no_checker_and_asks_nothing_about_what_is_legal(name):
-    forbidden = [checker.check, TruthTable.rows, Machine.legal_actions]
+@contextlib.contextmanager
+def calls():
+    """The code of every function that is called, on any of the sampler's threads too."""
     called = set()
-    sys.setprofile(lambda frame, *_: called.add(frame.f_code))
+    hook = lambda frame, *_: called.add(frame.f_code)  # noqa: E731
+    devices.threads.cache_clear()
+    threading.setprofile(hook)
+    sys.setprofile(hook)
     try:
-        proved, unprovable = natded.prove(name, ["THM ( S & T ) SEQ T PRF", "THM S SEQ T PRF"])
+        yield called
     finally:
         sys.setprofile(None)
-    assert called.isdisjoint(function.__code__ for function in forbidden)
+        threading.setprofile(None)
+        devices.threads.cache_clear()
+
+
+def oracles_among(called):
+    """Whole modules are forbidden, so that a new way into one is too."""
+    modules = ("checker.py", "kernel.py", "truth.py", "validity.py")
+    ours = (code for code in called if "natded" in code.co_filename and code.co_name[0] != "<")
+    return {
+        code.co_qualname
+        for code in ours
+        if code.co_filename.endswith(modules) or code is Machine.legal_actions.__code__
+    }
+
+
+@pytest.mark.parametrize("name", ["compact", "onepass", "stepwise"])
+def test_prove_uses_no_checker_and_asks_nothing_about_what_is_legal(name):
+    theorems = ["THM ( S & T ) SEQ T PRF", "THM S SEQ T PRF"]
+    with calls() as called:
+        proved, unprovable = natded.prove(name, theorems)
     assert parse_prompt.__code__ in called
+    assert not oracles_among(called)
+    with calls() as called:
+        natded.evaluate(name, theorems)
+    assert oracles_among(called)
     assert [record["ok"] for record in natded.verify([proved, unprovable])] == [True, False]
 
 
@@ -149,7 +175,7 @@ def test_giving_up_at_a_dead_end_changes_no_text(splits):
     model = natded.load_model("stepwise")
     sequents = [parse_prompt(record["prompt"]) for record in splits["transfer"][::4]]
     patient, hasty = (
-        model.attempts(sequents, Sampling(60, 8, 3.0, give_up=g)) for g in (False, True)
+        model.attempts(sequents, Sampling(60, 8, 3.0, dead_ends=g)) for g in (False, True)
     )
     assert [[a.text for a in t] for t in patient] == [[a.text for a in t] for t in hasty]
     assert "dead end" in {attempt.kind for tried in hasty for attempt in tried}
@@ -164,7 +190,8 @@ def test_giving_up_saves_steps_and_loses_no_proof(splits, name, temperature, ste
     sequents = [parse_prompt(record["prompt"]) for record in splits["transfer"][::4]]
     proofs, taken = [], []
     for give_up in (False, True):
-        results = try_all(model, sequents, Sampling(steps, 8, temperature, give_up=give_up))
+        sampling = Sampling(steps, 8, temperature, give_up=give_up, dead_ends=give_up)
+        results = try_all(model, sequents, sampling)
         proofs.append([verdict.pruned for tried in results for verdict in tried.verdicts])
         taken.append(sum(len(attempt.trace) for tried in results for attempt in tried.attempts))
     assert any(proofs[0])
@@ -175,7 +202,7 @@ def test_giving_up_saves_steps_and_loses_no_proof(splits, name, temperature, ste
 def test_a_stumble_is_a_valid_state_in_which_the_model_would_go_wrong_as_before(splits):
     model = natded.load_model("stepwise")
     sequents = [parse_prompt(record["prompt"]) for record in splits["transfer"]]
-    sampling = Sampling(60, 2, 3.0, give_up=True)
+    sampling = Sampling(60, 2, 3.0, dead_ends=True)
     results = zip(sequents, model.attempts(sequents, sampling), strict=True)
     wrong = [(s, a) for s, attempts in results for a in attempts if a.kind == "dead end"]
     assert any(len(attempt.trace) > 1 for _, attempt in wrong)
@@ -242,6 +269,7 @@ SEVEN_LINES = {
 def test_the_audit_fails_on_a_planted_proof(endless, tmp_path, split, origin, fault):
     summary = json.loads((endless / "summary.json").read_text())
     assert (summary["audit"]["passed"], summary["track"]) == (True, "stepwise")
+    assert summary["oracles"] == ["dead_ends", "hasty"]
     assert summary["random_legal"]["transfer"]["solved"] > 0
     workdir = Workdir(shutil.copytree(endless, tmp_path / "copy"))
     with workdir.data(split).open("a") as file:
@@ -249,3 +277,13 @@ def test_the_audit_fails_on_a_planted_proof(endless, tmp_path, split, origin, fa
     audited = audit(workdir, rounds=2)
     assert not audited["passed"]
     assert [fault in text for text in audited["faults"]] == [True]
+
+
+@pytest.mark.parametrize("name", ["compact", "onepass", "stepwise"])
+def test_giving_up_asks_no_oracle_unless_told_to(name, splits):
+    model = natded.load_model(name)
+    sequents = [parse_prompt(record["prompt"]) for record in splits["transfer"][::20]]
+    with calls() as called:
+        attempts = model.attempts(sequents, Sampling(100, 8, 2.0, give_up=True))
+    assert not oracles_among(called)
+    assert {a.kind for tried in attempts for a in tried}.isdisjoint({"loop", "dead end"})

@@ -1,11 +1,12 @@
+import errno
 import json
 import os
 import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import filelock
-import numpy as np
 import pytest
 from conftest import ROOT, rows, snapshot, spawn, tiny_flags
 
@@ -48,7 +49,7 @@ def test_a_run_killed_at_each_stage_or_copied_ends_as_one_never_stopped(finished
     kill_when(generating, workdir)
     assert not (workdir / "data/train.jsonl").exists()
     kill_when(lambda: any(p.name.isdigit() for p in pretrain.glob("*")), workdir)
-    kill_when(lambda: any(pretrain.glob("*tmp*")), workdir)
+    kill_when(lambda: any(pretrain.glob("*.saving*")), workdir)
     kill_when(lambda: any(pretrain.glob("1[0-9][0-9]")), workdir, copy_to=copy)
     kill_when((rl / "1").exists, workdir)
     assert not (rl / "2").exists()
@@ -93,28 +94,86 @@ def test_a_damaged_checkpoint_is_named_and_redone(finished, moved, cli):
 
 
 def flip_a_bit(path):
+    """Changes a digit if there is one, since JSON would not notice most other bytes."""
     content = bytearray(path.read_bytes() or b"0")
-    content[len(content) // 2] ^= 1
+    digits = [at for at, byte in enumerate(content) if chr(byte) in "0123456789"]
+    content[digits[len(digits) // 2] if digits else len(content) // 2] ^= 1
     path.write_bytes(content)
 
 
 def halve(path):
-    os.truncate(path, path.stat().st_size // 2)
+    os.truncate(path, path.stat().st_size // 2 if path.stat().st_size else 1)
 
 
-@pytest.mark.parametrize(("damage", "fatal"), [(halve, 4), (os.unlink, 4), (flip_a_bit, 3)])
-def test_damage_to_any_file_gives_the_same_weights_or_one_message(tmp_path, capfd, damage, fatal):
-    step = shutil.copytree(ROOT / "tests/stored/format_1/checkpoints/pretrain/60", tmp_path / "60")
-    whole, refused = read_checkpoint(step), 0
+@pytest.mark.parametrize("damage", [halve, os.unlink, flip_a_bit])
+def test_damage_to_any_file_of_a_checkpoint_is_noticed(moved, damage):
+    step = moved / "checkpoints/rl/2"
     for name, content in snapshot(step).items():
         damage(step / name)
-        try:
-            np.testing.assert_equal(read_checkpoint(step), whole)
-        except DamagedError:
-            refused += 1
+        with pytest.raises(DamagedError):
+            read_checkpoint(step)
         (step / name).write_bytes(content)
-    assert refused >= fatal
-    assert "Traceback" not in capfd.readouterr().err
+    assert read_checkpoint(step).progress["round"] == 2
+
+
+@pytest.mark.parametrize(
+    "failing", ["pathlib.Path.read_bytes", "orbax.checkpoint.Checkpointer.restore"]
+)
+def test_a_passing_read_error_retires_nothing(moved, cli, monkeypatch, failing):
+    def fail(*_, **__):
+        raise OSError(errno.EIO, "Input/output error")
+
+    before = snapshot(moved)
+    with monkeypatch.context() as patch:
+        patch.setattr(failing, fail)
+        assert cli(RL, *tiny_flags(moved))[0] == 2
+    assert snapshot(moved) == before
+
+
+@pytest.mark.parametrize("mode", ["train", "expert_iter"])
+@pytest.mark.parametrize("name", ["metrics.jsonl", "summary.json"])
+def test_a_cut_result_is_made_again(finished, moved, cli, mode, name):
+    halve(moved / name)
+    assert cli(f"--mode={mode}", *tiny_flags(moved))[0] == 0
+    assert (moved / name).read_bytes() == (finished / name).read_bytes()
+
+
+def test_foreign_logs_are_kept(moved, cli):
+    foreign = [moved / "tensorboard/events.out.tfevents.1.other", moved / ".notes.partial"]
+    for path in foreign:
+        path.write_text("mine")
+    assert cli(RL, *tiny_flags(moved, measure__attempts=1))[0] == 0
+    assert [path.read_text() for path in foreign] == ["mine", "mine"]
+
+
+def test_a_refused_run_leaves_nothing_to_block_the_corrected_one(tmp_path, cli):
+    long = "THM ( ( ( P & Q ) & ( R & S ) ) & ( ( Q & P ) & ( S & R ) ) ) SEQ {0} PRF N1 {1} : PR ;"
+    whole = long.partition("THM ")[2].partition(" SEQ")[0]
+    text = long.format(whole, whole) + " QED"
+    (tmp_path / "one.jsonl").write_text(json.dumps({"text": text}))
+    status, _, message = cli(
+        *tiny_flags(tmp_path / "run", data__proof_files=tmp_path / "one.jsonl")
+    )
+    assert (status, "no theorem for heldout" in message) == (2, True)
+    assert snapshot(tmp_path / "run") == {}
+    assert cli("--mode=generate", *tiny_flags(tmp_path / "run", model__max_prompt=16))[0] == 0
+    assert cli("--mode=generate", *tiny_flags(tmp_path / "run"))[0] == 0
+
+
+def test_a_changed_input_file_is_named_and_a_renamed_one_is_taken(tmp_path, cli):
+    def generate(name):
+        return cli(
+            "--mode=generate", *tiny_flags(tmp_path / "run", data__eval_files=tmp_path / name)
+        )
+
+    (tmp_path / "exam.txt").write_text("p & q, r |- r & p")
+    assert generate("exam.txt")[0] == 0
+    before = snapshot(tmp_path / "run/data")
+    (tmp_path / "exam.txt").rename(tmp_path / "final.txt")
+    assert generate("final.txt")[0] == 0
+    (tmp_path / "final.txt").write_text("p & q, r |- r & q")
+    assert "final.txt in data.eval_files has changed" in generate("final.txt")[2]
+    assert snapshot(tmp_path / "run/data") == before
 
 
 @pytest.mark.parametrize(
@@ -124,7 +183,7 @@ def test_damage_to_any_file_gives_the_same_weights_or_one_message(tmp_path, capf
         ({"model__layers": 3}, "model.layers was 2"),
         ({"rl__attempts": 3}, "rl.attempts was 8"),
         ({"rl__rounds": 1}, "2 have run"),
-        ({"data__exclude_benchmarks": False}, "data.exclude now covers other theorems"),
+        ({"data__exclude_benchmarks": False}, "data.exclude_benchmarks was True"),
     ],
 )
 def test_other_settings_are_refused_and_change_nothing(moved, cli, change, message):
@@ -168,3 +227,26 @@ def test_a_workdir_of_format_1_opens_and_goes_on(tmp_path):
     config = natded.load_config(str(workdir / "config.json"), {"rl.rounds": 2})
     assert natded.expert_iter(config, workdir)["rounds"] == 2
     assert rows(workdir / "metrics.jsonl")[:-1] == before
+
+
+def test_a_workdir_of_release_0_3_0_opens_reports_and_extends(tmp_path, cli, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(ROOT / "tests/stored/release_0_3_0", tmp_path / "old"))
+    run = Path("run")
+    data, metrics = snapshot(run / "data"), rows(run / "metrics.jsonl")
+    assert natded.evaluate(run, run / "data/heldout.jsonl")["solved"] == 10
+    page = natded.report(run).read_text()
+    assert "<b>off-track</b> (RL used the oracle hasty)" in page
+    assert "<b>lookback, echo, tree</b>" in page
+    flags = RL, "--config=run/config.json", "--workdir=run"
+    Path("other.txt").write_text("p & q |- q")
+    status, _, message = cli(*flags, "--config.data.eval_files=other.txt")
+    assert (status, "other.txt" in message) == (2, True)
+    assert "nothing to do" in cli(*flags)[2]
+    status, table, _ = cli(*flags, "--config.rl.rounds=2")
+    assert (status, "eval_exam" in table, "transfer_clean" in table) == (0, True, True)
+    assert rows(run / "metrics.jsonl")[:-1] == metrics
+    after = snapshot(run / "data")
+    assert set(data.pop("harvest.jsonl").splitlines()) <= set(
+        after.pop("harvest.jsonl").splitlines()
+    )
+    assert after == data

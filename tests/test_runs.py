@@ -43,7 +43,8 @@ def test_the_harvest_holds_pruned_proofs_of_targets_alone(finished):
 
 def test_the_summary_agrees_with_proving_and_verifying(finished):
     summary = summary_of(finished)
-    assert summary["track"] == "strict"
+    assert (summary["track"], summary["oracles"]) == ("strict", [])
+    assert summary["aids"] == ["lookback", "echo", "tree"]
     for name, ckpt in [("rl", finished), ("pretrained", finished / "checkpoints/pretrain")]:
         checked = natded.verify(natded.prove(ckpt, finished / "data/heldout.jsonl"))
         assert sum(r["ok"] for r in checked) == summary["greedy"][name]["heldout"]["solved"] > 0

@@ -8,6 +8,7 @@ import oracles
 import pytest
 from conftest import rows, spawn
 from hypothesis import given
+from oracles import pigeons
 
 import natded
 from natded.logic import validity
@@ -18,13 +19,6 @@ from natded.logic.targets import valid_sequents
 
 CHAIN = ", ".join(f"p{i} -> p{i + 1}" for i in range(200)) + " |- p0 -> p200"
 THIRTY = [f"p{i}" for i in range(30)]
-
-
-def pigeons(holes):
-    birds = range(holes + 1)
-    placed = [" | ".join(f"p{b}in{h}" for h in range(holes)) for b in birds]
-    pairs = itertools.product(itertools.combinations(birds, 2), range(holes))
-    return ", ".join(placed + [f"~(p{a}in{h} & p{b}in{h})" for (a, b), h in pairs]) + " |- #"
 
 
 def assert_right(answer):
@@ -129,3 +123,9 @@ def test_a_terminal_gets_a_drawing(cli, monkeypatch):
         "premise     q       true",
         "conclusion  p       false",
     ]
+
+
+def test_the_model_stops_when_time_is_up():
+    assert natded.solve("p -> q, ~q |- ~p", seconds=1e-9)["reason"].endswith("1e-09 seconds")
+    (answer,) = natded.shortest([pigeons(2)], seconds=1e-9)
+    assert (answer["upper"], "1e-09 seconds" in answer["reason"]) == (None, True)

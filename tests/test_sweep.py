@@ -28,7 +28,7 @@ def test_a_killed_sweep_resumes_and_a_failed_run_stops_no_other(finished, tmp_pa
         first / "checkpoints/pretrain/200"
     )
     summary = json.loads((tmp_path / "summary.json").read_text())
-    assert list(summary["groups"]) == ["nope-smoke rl.attempts=8", "nope-smoke rl.attempts=4"]
+    assert list(summary["groups"]) == ["compact-smoke rl.attempts=8", "compact-smoke rl.attempts=4"]
     page = (tmp_path / "report/index.html").read_text()
     assert cli("--mode=report", f"--workdir={tmp_path}")[0] == 0
     assert (tmp_path / "report/index.html").read_text() == page
@@ -54,6 +54,7 @@ def test_a_comparison_pairs_theorems_and_counts_each_once():
             "seed": seed,
             "rounds": 0,
             "hardware": "",
+            "aids": [],
             "seconds": {"a": 60 * seed},
         }
         outcomes = [{"prompt": p, "pretrained": {"greedy": p in solved}} for p in "abcd"]

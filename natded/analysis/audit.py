@@ -16,7 +16,11 @@ def audit(workdir: Workdir, rounds: int) -> Record:
     faults = [f"a supervised proof has {longest} lines"] if longest > PUBLIC_CAP else []
     if workdir.settings().train.start:
         lineage = read_records(workdir.data("lineage"))
-        faults += [f"in the model that it started from, {row['fault']}" for row in lineage]
+        faults += [
+            f"in the model that it started from, {row['fault']}"
+            for row in lineage
+            if "fault" in row
+        ]
     long = unproved = foreign = 0
     for problem in problems_of(workdir.data("harvest")) if rounds else ():
         record, lines = problem.record, problem.attempt.split().count(";")

@@ -2,13 +2,14 @@
 
 import collections
 import itertools
+import math
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from natded.analysis.statistics import mean, paired
 from natded.records import Record
-from natded.workdir import FORMAT_VERSION
+from natded.versions import FORMAT_VERSION
 
 _SHOWN = {
     "pretrained": "frozen",
@@ -71,8 +72,13 @@ def _group(runs: Sequence[Results]) -> Record:
     return {
         "seeds": [run.summary["seed"] for run in runs],
         "tracks": sorted({run.summary.get("track", "none") for run in runs}),
+        "aids": sorted({aid for run in runs for aid in run.summary["aids"]}),
+        "oracles": sorted({name for run in runs for name in run.summary.get("oracles", ())}),
         "hardware": sorted({run.summary["hardware"] for run in runs}),
-        "figures": {name: mean(found) for name, found in values.items()},
+        "figures": {
+            name: mean(found, most=100 if "%" in name else math.inf)
+            for name, found in values.items()
+        },
     }
 
 
@@ -128,4 +134,6 @@ def _test(first: str, second: str, ours: _Solved, theirs: _Solved) -> Record | N
     ]
     points = [100 * statistics.fmean(gap) for gap in gaps if gap]
     test = paired([left[prompt] for prompt in both], [right[prompt] for prompt in both])
-    return {"first": first, "second": second, **test} | ({"points": mean(points)} if points else {})
+    return {"first": first, "second": second, **test} | (
+        {"points": mean(points, -100, 100)} if points else {}
+    )

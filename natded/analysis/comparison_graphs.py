@@ -49,7 +49,7 @@ def _curve(axes: Axes, runs: list[Results], points: _Points, *style: str) -> Non
     for run in runs:
         for x, y in points(run):
             values[int(x)].append(y)
-    band(axes, sorted(values), [mean(values[x]) for x in sorted(values)], *style)
+    band(axes, sorted(values), [mean(values[x], most=1) for x in sorted(values)], *style)
 
 
 def _before_and_after(axes: Axes, groups: Groups, points: Callable[[str], _Points]) -> None:
@@ -66,7 +66,9 @@ def _frontiers(axes: Axes, groups: Groups) -> None:
             reaches = [run.summary["certified"]["models"] for run in runs]
             if values := [reach[model]["frontier"] for reach in reaches if model in reach]:
                 found, y = mean(values), row + 0.19 * (at - 1.5)
-                half = found.get("high", found["mean"]) - found["mean"]
+                half = [
+                    [abs(found.get(end, found["mean"]) - found["mean"])] for end in ("low", "high")
+                ]
                 name = "" if shown in axes.get_legend_handles_labels()[1] else shown
                 axes.errorbar(found["mean"], y, xerr=half, fmt="o", color=colour, ms=4, label=name)
     axes.set_yticks(range(len(groups)), [as_text(n).replace(" ", "\n") for n in groups], fontsize=7)

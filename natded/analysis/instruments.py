@@ -58,7 +58,7 @@ def pass_curves(run: Run, models: Mapping[str, Model]) -> Record:
         solved = [
             t.solved for t in _sampled(model, sequents_of(records), most, run.settings.seed, _DEEP)
         ]
-        points = [mean([pass_at(k, count, most) for count in solved]) for k in ks]
+        points = [mean([pass_at(k, count, most) for count in solved], most=1) for k in ks]
         points = [{key: point[key] for key in point if key != "values"} for point in points]
         curves[name] = {"solved": solved, "curve": points}
     return {"k": ks, "theorems": [record["name"] for record in records], "models": curves}
@@ -102,7 +102,9 @@ def likelihood_by_length(records: Sequence[Record]) -> Record:
 
 
 def _sampled(prover: Prover, sequents: Sequence[Sequent], k: int, *seed: int) -> Iterator[Tried]:
-    for chunk in Sampling(prover.max_steps, k, 1.0, seed, give_up=True).chunks(sequents):
+    # Neither way to end an attempt early loses a proof, and nothing is learnt from these.
+    sampling = Sampling(prover.max_steps, k, 1.0, seed, give_up=True, dead_ends=True)
+    for chunk in sampling.chunks(sequents):
         yield from try_all(prover, *chunk)
 
 

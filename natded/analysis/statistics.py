@@ -25,11 +25,13 @@ def paired(ours: Sequence[float], control: Sequence[float]) -> Record:
     return {"n": len(pairs), "wins": wins, "losses": losses, "p": float(p)}
 
 
-def mean(values: Sequence[float]) -> Record:
-    """The mean, with Student's 95% interval. One value has none."""
+def mean(values: Sequence[float], least: float = 0, most: float = math.inf) -> Record:
+    """The mean, with Student's 95% interval cut to the possible range. One value has none."""
     centre, n = float(np.mean(values)), len(values)
-    half = float(t.ppf(0.975, n - 1) * np.std(values, ddof=1) / n**0.5) if n > 1 else None
-    bounds = {"low": centre - half, "high": centre + half} if half is not None else {}
+    bounds = {}
+    if n > 1:
+        half = float(t.ppf(0.975, n - 1) * np.std(values, ddof=1) / n**0.5)
+        bounds = {"low": max(centre - half, least), "high": min(centre + half, most)}
     return {"mean": centre, "values": list(values), **bounds}
 
 
@@ -48,3 +50,7 @@ def interval(found: Record) -> str:
     """A `mean` and its interval, as text."""
     bounds = f" ({found['low']:.1f} to {found['high']:.1f})" if "low" in found else ""
     return f"{found['mean']:.1f}{bounds}"
+
+
+def listing(names: Sequence[str]) -> str:
+    return ", ".join(names) or "none"

@@ -2,10 +2,15 @@
 
 from collections.abc import Sequence
 
-from natded.analysis.statistics import percent
+from natded.analysis.statistics import listing, percent
 from natded.records import Record
 
 _NOT_RUN = "not run"
+
+
+def conditions(track: str, aids: Sequence[str], oracles: Sequence[str]) -> str:
+    """What every figure must name."""
+    return f"track: {track}; aids: {listing(aids)}; oracles: {listing(oracles)}"
 
 
 def beside_study_1(summary: Record, metrics: Sequence[Record]) -> list[tuple[str, str, str]]:
@@ -44,6 +49,6 @@ def beside_study_1(summary: Record, metrics: Sequence[Record]) -> list[tuple[str
             (f"{split}, {when}", solved(model, split), "")
             for split in greedy["pretrained"]
             for model, when in (("pretrained", "before RL"), ("rl", "after RL"))
-            if split.startswith("eval_")
+            if split.startswith("eval_") or split.endswith("_clean")
         ),
     ]

@@ -51,7 +51,10 @@ def _by_epoch(prefix: str, curves: _Curves) -> dict[str, Figure]:
 def _curve(axes: Axes, curves: _Curves, field: str) -> None:
     for at, (name, (runs, model)) in enumerate(curves.items()):
         values = [plotting.series(run.metrics, model, "step", field)[1] for run in runs]
-        points = [mean(column) for column in zip(*values, strict=False)]
+        points = [
+            mean(column, most=np.inf if field == "loss" else 1)
+            for column in zip(*values, strict=False)
+        ]
         plotting.band(axes, range(1, len(points) + 1), points, name, f"C{at}", ".-")
     if field == "loss":
         axes.set_yscale("log")

@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import itertools
 import re
 from collections.abc import Sequence
 
@@ -19,13 +20,15 @@ from natded.logic.rules import RULE_NAMES
 from natded.model.devices import hardware
 from natded.model.policy import Prover
 from natded.model.random_legal import RandomLegal
-from natded.records import Record, write_records
+from natded.records import Record, read_json, write_records
 from natded.settings import listed
 from natded.training.evaluation import greedy
 from natded.training.pretrain import Pretrained
 from natded.training.rl import Loop
 from natded.training.run import Run
-from natded.workdir import FORMAT_VERSION, SPLITS
+from natded.training.splits import clean_tests, inherited_oracles
+from natded.versions import FORMAT_VERSION, labels
+from natded.workdir import SPLITS, Workdir
 
 _RULE = re.compile(r" : (\S+)")
 _SAMPLES = 4
@@ -37,16 +40,21 @@ def summarise(run: Run, pretrained: Pretrained, loop: Loop | None = None) -> Rec
 
     Also writes the outcome for each theorem and the likelihood of the proofs found.
     """
-    settings, policy = run.settings, pretrained.model.policy
+    settings, on_machine = run.settings, run.settings.model.track != "strict"
     records = {split: run.records(split) for split in (*SPLITS[1:], *run.evaluations)}
     records["rl_targets"] = run.sample("rl_targets", _MOST_TARGETS)
     provers: dict[str, Prover] = {"pretrained": pretrained.model}
     provers |= {"rl": loop.model, "replay": loop.replay} if loop else {}
-    provers |= {"random_legal": RandomLegal()} if policy.drives_machine else {}
+    provers |= {"random_legal": RandomLegal()} if on_machine else {}
     verdicts = {
         name: {split: greedy(prover, items, settings.seed) for split, items in records.items()}
         for name, prover in provers.items()
     }
+    excluded, kept_apart = hosts.once(_provenance)(run.workdir)
+    if settings.data.study_pools or not kept_apart:
+        for split, clean in hosts.once(clean_tests)(run.workdir, settings.data.cap).items():
+            for by_split in (records, *verdicts.values()):
+                by_split[f"{split}_clean"] = list(itertools.compress(by_split[split], clean))  # type: ignore[index]
     measures = {
         name: {split: measure(records[split], results[split]) for split in records}
         for name, results in verdicts.items()
@@ -56,25 +64,25 @@ def summarise(run: Run, pretrained: Pretrained, loop: Loop | None = None) -> Rec
     hosts.once(write_records)(run.workdir.outcomes, outcomes)
     audited = hosts.once(audit)(run.workdir, loop.round if loop else 0)
     pooled = ["the harvest is pooled with another model's"] if loop and loop.rl.twin else []
-    broken = pooled + audited["faults"]
+    oracles = hosts.once(inherited_oracles)(run.workdir) + (settings.rl.oracles if loop else [])
     summary = {
         "format_version": FORMAT_VERSION,
         "name": settings.name,
         "seed": settings.seed,
-        "track": "off-track" if broken else policy.track,
-        "off_track_because": broken,
+        **labels(settings, sorted(set(oracles)), pooled + audited["faults"]),
         "audit": audited,
         "hardware": hardware(),
         "parameters": sum(weight.size for weight in jax.tree.leaves(pretrained.model.params)),
         "seconds": {"pretrain": pretrained.seconds} | ({"rl": loop.seconds} if loop else {}),
         "data": _data(run),
+        "exclusion": excluded | ({"in_rl": loop.curriculum.posed.excluded} if loop else {}),
         "rounds": loop.round if loop else 0,
         "measure": dataclasses.asdict(settings.measure),
         "greedy": measures,
         "certified": reach,
         "samples": _samples(records["transfer"], transfer["rl" if loop else "pretrained"]),
     }
-    if policy.drives_machine:
+    if on_machine:
         summary["random_legal"] = measures.pop("random_legal")
     if loop:
         solved = {name: [verdict.ok for verdict in results] for name, results in transfer.items()}
@@ -84,6 +92,12 @@ def summarise(run: Run, pretrained: Pretrained, loop: Loop | None = None) -> Rec
         }
         summary |= _harvest(loop) | _novelty(loop)
     return summary
+
+
+def _provenance(workdir: Workdir) -> tuple[Record, bool]:
+    """What exclusion removed, and whether the splits are free of relatives. Version 1's are not."""
+    counts = read_json(workdir.excluded) if workdir.excluded.exists() else {}
+    return counts, bool(read_json(workdir.config)["benchmarks"])
 
 
 def _data(run: Run) -> Record:

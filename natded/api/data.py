@@ -9,10 +9,12 @@ from ml_collections import ConfigDict
 from natded import hosts, shipped
 from natded.config import to_settings
 from natded.errors import InputError
+from natded.logic.exclusion import Exclusion
+from natded.logic.sequent import parse_prompt
 from natded.messages import say
-from natded.records import PathLike, write_records
-from natded.settings import DataSettings, Settings
-from natded.training.own_data import load_exclusion, read_own_data
+from natded.records import PathLike, write_json, write_records
+from natded.settings import Settings
+from natded.training.own_data import check_version_1_inputs, excluded_by, files_in, read_own_data
 from natded.training.run import Run
 from natded.training.splits import Splits, make_splits
 from natded.workdir import Workdir
@@ -21,9 +23,8 @@ from natded.workdir import Workdir
 def generate(config: ConfigDict | str, workdir: PathLike | None = None) -> Path:
     """Writes the data of a run, unless it is there, and returns its folder."""
     with open_run(to_settings(config), workdir) as run:
-        folder = run.workdir.data("train").parent
-    say(f"The data is in {folder}")
-    return folder
+        say(f"The data is in {run.workdir.splits}")
+        return run.workdir.splits
 
 
 @contextlib.contextmanager
@@ -31,28 +32,34 @@ def open_run(settings: Settings, root: PathLike | None) -> Iterator[Run]:
     """Checks all input, then locks the workdir and generates what data it lacks."""
     own = hosts.once(read_own_data)(settings.data)
     workdir = Workdir.of(settings.name, root)
+    hosts.once(check_version_1_inputs)(workdir, settings.data)
     with contextlib.ExitStack() as stack:
-        hosts.once(stack.enter_context)(workdir.claim(settings, own.digest))
+        hosts.once(stack.enter_context)(workdir.claim(settings, own.inputs))
         if not hosts.once(workdir.has_data)(settings):
             say("Generating data")
-            _write(workdir, make_splits(settings, own))
-        run = Run(workdir, settings, own.exclusion, list(own.evaluations))
+            _write(workdir, *make_splits(settings, own))
+        run = Run(workdir, settings, own.exclusion, hosts.once(workdir.evaluations)())
         stack.callback(run.metrics.close)
         yield run
 
 
 def rebuild_hashes(folder: str) -> None:
-    """Replaces the shipped hashes with those of the theorems in `folder`."""
+    """Replaces the shipped hashes with those of the valid theorems in `folder`."""
     if not folder:
         raise InputError("name the folder of the benchmarks")
-    data = DataSettings(exclude=folder, exclude_benchmarks=False)
-    shipped.HASHES.write_text(load_exclusion(data).text)
+    records = (record for file in files_in(folder) for record in excluded_by(file))
+    shipped.HASHES.write_text(Exclusion(parse_prompt(r["prompt"]) for r in records).text)
 
 
 @hosts.once
-def _write(workdir: Workdir, splits: Splits) -> None:
-    workdir.data("train").parent.mkdir(exist_ok=True)
+def _write(workdir: Workdir, splits: Splits, counts: dict[str, int]) -> None:
+    workdir.splits.mkdir(exist_ok=True)
+    for stale in (*workdir.evaluations(), "inherited", "lineage"):
+        workdir.data(stale).unlink(missing_ok=True)
+    write_json(workdir.excluded, counts)
     # The training set goes last, because it marks the data as whole.
     for split in sorted(splits, key=lambda split: split == "train"):
         write_records(workdir.data(split), splits[split])
     say(", ".join(f"{len(records):,} {split}" for split, records in splits.items()))
+    share = counts["excluded"] / counts["drawn"]
+    say(f"Exclusion removed {counts['excluded']:,} of {counts['drawn']:,} theorems ({share:.1%})")

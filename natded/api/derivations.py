@@ -2,14 +2,13 @@
 
 import jax
 
-from natded import hosts
 from natded.analysis import study2
 from natded.model.devices import hardware
 from natded.records import Record
 from natded.settings import listed
 from natded.training.derivations import stage_settings, train_deriver
 from natded.training.run import Run
-from natded.workdir import FORMAT_VERSION, saved_steps
+from natded.versions import FORMAT_VERSION
 
 
 def compare_derivers(run: Run) -> Record:
@@ -35,19 +34,14 @@ def compare_derivers(run: Run) -> Record:
         "seed": settings.seed,
         "hardware": hardware(),
         "rounds": 0,
+        "aids": settings.model.aids,
         "split": settings.derivations.split,
         "data": study2.describe_data(train, problems["heldout"]),
         **{table: {n: r[table] for n, r in results.items() if table in r} for table in tables},
     }
 
 
-@hosts.once
-def all_trained(run: Run) -> bool:
-    settings, workdir = run.settings, run.workdir
-    return all(
-        path.exists() for path in (workdir.summary, workdir.report, workdir.metrics)
-    ) and all(
-        stage_settings(settings, name, len(run.records("train"))).train.steps
-        in saved_steps(workdir.checkpoints / name)
-        for name in listed(settings.derivations.models)
-    )
+def last_steps(run: Run) -> dict[str, int]:
+    settings, problems = run.settings, len(run.records("train"))
+    names = listed(settings.derivations.models)
+    return {name: stage_settings(settings, name, problems).train.steps for name in names}

@@ -11,9 +11,10 @@ from natded.api.verification import parse
 from natded.errors import InputError
 from natded.logic.checker import Verdict
 from natded.logic.sequent import Sequent
-from natded.model.policy import Attempt, Prover, Sampling
+from natded.model.policy import Attempt, Model, Prover, Sampling
 from natded.model.random_legal import RandomLegal
 from natded.records import PathLike, Problem, Record, Source, problems_of, to_problem
+from natded.settings import LOWEST_TEMPERATURE
 from natded.training.evaluation import try_all
 
 MAX_ATTEMPTS = 65_536
@@ -98,7 +99,8 @@ def evaluate(
     outcomes = [(best(tried), sum(verdict.ok for verdict in tried)) for tried in verdicts]
     measured = measure([problem.record for problem in problems], [v for v, _ in outcomes])
     mean = sum(count for _, count in outcomes) / k
-    return {"k": k, "temperature": temperature, "solved_per_attempt": mean, **measured}
+    aids = prover.policy.settings.aids if isinstance(prover, Model) else []
+    return {"k": k, "temperature": temperature, "aids": aids, "solved_per_attempt": mean} | measured
 
 
 def _prover(model: Prover | PathLike) -> Prover:
@@ -114,6 +116,8 @@ def _sampling(model: Prover, k: int, temperature: float, seed: int) -> Sampling:
         raise InputError(f"temperature: {temperature} is not a number of 0 or more")
     if seed < 0:
         raise InputError(f"seed: {seed} is negative")
+    # Past these bounds the draws no longer change, and the logits would overflow.
+    temperature = temperature and min(max(temperature, LOWEST_TEMPERATURE), 1 / LOWEST_TEMPERATURE)
     return Sampling(model.max_steps, k, temperature, (seed,))
 
 

@@ -7,8 +7,9 @@ from natded.analysis.comparison import Results, grouped
 from natded.analysis.report import comparison_page, run_page
 from natded.errors import InputError
 from natded.messages import say
-from natded.records import PathLike, read_json, read_records, replacing
-from natded.workdir import SWEEP, Workdir, check_version
+from natded.records import PathLike, check_writable, expanded, read_json, read_records, replacing
+from natded.versions import check_version
+from natded.workdir import SWEEP, Workdir
 
 
 def report(workdir: PathLike, *others: PathLike, out: PathLike | None = None) -> Path:
@@ -17,25 +18,25 @@ def report(workdir: PathLike, *others: PathLike, out: PathLike | None = None) ->
     By default the page is report/index.html in the first workdir, or
     report/comparison.html there if `others` are given.
     """
+    if out:
+        check_writable(out, ".html", ".htm")
+        if Path(out).suffix.lower() not in ("", ".html", ".htm"):
+            raise InputError(f"{out}: a report is a web page; name it *.html")
     runs: list[Results] = []
     failed: dict[str, str] = {}
-    for root in map(Path, (workdir, *others)):
+    for root in map(expanded, (workdir, *others)):
         members = _members(root) if (root / SWEEP).exists() else {".": ""}
         runs += [stored_results(Workdir(root / n)) for n, error in members.items() if not error]
         failed |= {name: error for name, error in members.items() if error}
-    alone = not others and not Path(workdir, SWEEP).exists()
+    alone = not others and not (expanded(workdir) / SWEEP).exists()
     page = Workdir(workdir).report
-    page = Path(out) if out else page.with_name("comparison.html") if others else page
+    page = expanded(out) if out else page.with_name("comparison.html") if others else page
     write_page(page, run_page(runs[0]) if alone else comparison_page(grouped(runs), failed))
     return page
 
 
 def stored_results(workdir: Workdir) -> Results:
-    settings = workdir.settings()
-    if not workdir.summary.exists():
-        raise InputError(f"{workdir.root}: no summary.json yet; let its training finish first")
-    summary = read_json(workdir.summary)
-    check_version(summary, workdir.summary)
+    settings, summary = workdir.settings(), workdir.read_summary()
     # Rounds that ran after the summary was written belong to the next one.
     rows = [r for r in read_records(workdir.metrics) if r.get("round", 0) <= summary["rounds"]]
     outcomes = read_records(workdir.outcomes) if workdir.outcomes.exists() else []

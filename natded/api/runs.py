@@ -1,6 +1,7 @@
 """Training runs, from data to report."""
 
 import dataclasses
+from collections.abc import Mapping
 
 from ml_collections import ConfigDict
 
@@ -9,7 +10,7 @@ from natded.analysis.comparison import Results
 from natded.analysis.report import run_page
 from natded.analysis.summary import summarise
 from natded.api.data import open_run
-from natded.api.derivations import all_trained, compare_derivers
+from natded.api.derivations import compare_derivers, last_steps
 from natded.api.reports import stored_results, write_page
 from natded.config import to_settings
 from natded.errors import InputError
@@ -38,9 +39,10 @@ def train(config: ConfigDict | str, workdir: PathLike | None = None) -> Record:
     with open_run(_checked(config, workdir), workdir) as run:
         if run.settings.study == "derivations":
             return _derive(run)
-        if _has_rl_results(run) or _is_finished(run, 0):
-            return _nothing_to_do(run)
-        return _conclude(run, summarise(run, pretrain(run, run.settings)))
+        # Once RL has begun, pretraining is over, and the results are those that RL left.
+        if rounds := hosts.once(saved_steps)(run.workdir.checkpoints / "rl"):
+            return _nothing_to_do(run) if _has_results(run) else _finish(run, rounds[0])
+        return _finish(run, 0)
 
 
 def expert_iter(config: ConfigDict | str, workdir: PathLike | None = None) -> Record:
@@ -49,16 +51,23 @@ def expert_iter(config: ConfigDict | str, workdir: PathLike | None = None) -> Re
         if run.settings.study == "derivations":
             say("Study 2 has no RL, so this is the same as --mode=train")
             return _derive(run)
-        if _is_finished(run, run.settings.rl.rounds):
-            return _nothing_to_do(run)
-        pretrained = pretrain(run, run.settings)
-        loop = Loop(run, pretrained.model)
-        loop.finish()
-        return _conclude(run, summarise(run, pretrained, loop))
+        return _finish(run, run.settings.rl.rounds)
+
+
+def _finish(run: Run, rounds: int) -> Record:
+    ends = {"rl": rounds} if rounds else {"pretrain": run.settings.train.steps}
+    if _is_finished(run, ends):
+        return _nothing_to_do(run)
+    pretrained = pretrain(run, run.settings)
+    loop = Loop(run, pretrained.model) if rounds else None
+    if loop:
+        loop.finish(rounds)
+    return _conclude(run, summarise(run, pretrained, loop))
 
 
 def _derive(run: Run) -> Record:
-    return _nothing_to_do(run) if all_trained(run) else _conclude(run, compare_derivers(run))
+    finished = _is_finished(run, last_steps(run))
+    return _nothing_to_do(run) if finished else _conclude(run, compare_derivers(run))
 
 
 def _checked(config: ConfigDict | str, root: PathLike | None) -> Settings:
@@ -74,34 +83,41 @@ def _checked(config: ConfigDict | str, root: PathLike | None) -> Settings:
 
 
 @hosts.once
-def _has_rl_results(run: Run) -> bool:
-    """Once RL has begun, pretraining is over and its files are RL's to write."""
-    return bool(saved_steps(run.workdir.checkpoints / "rl")) and run.workdir.summary.exists()
+def _has_results(run: Run) -> bool:
+    """Whether the results can be read. Any that cannot are made again from the checkpoints."""
+    try:
+        _, summary, metrics, outcomes = stored_results(run.workdir)
+    except (InputError, FileNotFoundError):
+        return False
+    rounds = sum(row["stage"] == "rl" for row in metrics)
+    whole = "certified" not in summary or len(outcomes) == len(run.records("transfer"))
+    return whole and rounds == summary["rounds"] and run.workdir.report.exists()
 
 
 @hosts.once
-def _is_finished(run: Run, rounds: int) -> bool:
-    """Whether every file is of the end of the run. A copy made midway may mix old and new."""
-    workdir = run.workdir
-    harvest = workdir.data("harvest")
-    files = [workdir.summary, workdir.report, workdir.metrics] + ([harvest] if rounds else [])
-    if not all(path.exists() for path in files):
+def _is_finished(run: Run, ends: Mapping[str, int]) -> bool:
+    """Whether every file is of the `ends` of the stages. A copy made midway may mix old and new."""
+    if not _has_results(run):
         return False
-    _, summary, metrics, _ = stored_results(workdir)
+    _, summary, metrics, _ = stored_results(run.workdir)
     measure = dataclasses.asdict(run.settings.measure)
-    stage, field = ("rl", "round") if rounds else ("pretrain", "step")
-    end = rounds or run.settings.train.steps
-    saved = Stage(workdir.checkpoints / stage).newest(discard=True)
-    return (
-        summary["rounds"] == rounds
-        and summary.get("measure", measure) == measure
-        and any(row["stage"] == stage and row[field] == end for row in metrics)
-        and saved is not None
-        and saved.progress[field] == end
-        and (
-            not rounds or read_records(harvest) == [*Harvest(**saved.progress["harvest"]).records()]
-        )
-    )
+    if summary["rounds"] != ends.get("rl", 0) or summary.get("measure", measure) != measure:
+        return False
+    logged = {row["stage"]: row.get("step", row.get("round")) for row in metrics}
+    for stage, end in ends.items():
+        saved = Stage(run.workdir.checkpoints / stage).newest(discard=True)
+        if not (saved and int(saved.path.name) == end == logged.get(stage)):
+            return False
+        if stage == "rl" and not _holds(run.workdir, Harvest(**saved.progress["harvest"])):
+            return False
+    return True
+
+
+def _holds(workdir: Workdir, harvest: Harvest) -> bool:
+    try:
+        return read_records(workdir.data("harvest")) == list(harvest.records())
+    except (InputError, FileNotFoundError):
+        return False
 
 
 @hosts.once

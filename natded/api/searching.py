@@ -4,8 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from natded import workers
-from natded.api.answers import ANSWER_FIELDS, Answer
-from natded.api.solving import SECONDS, check_seconds, decide, solve_all
+from natded.api.solving import SECONDS, answered, check_seconds, decide, settled, solve_all
 from natded.logic.proof import parse_proof, proof_text
 from natded.logic.shortest import bounds
 from natded.records import Problem, Record, Source, problems_of
@@ -15,15 +14,17 @@ from natded.records import Problem, Record, Source, problems_of
 _CHUNK, _BATCH, _QUICK_WORK = 2_048, 32, 10_000
 
 
-def shortest(theorems: Source, *, seconds: float = SECONDS) -> Iterator[Record]:
+def shortest(
+    theorems: Source, *, seconds: float = SECONDS, constants: bool | None = None
+) -> Iterator[Record]:
     """Lazily adds `proof`, `lower` and `upper` to each record, searching on every core.
 
     No proof from the subformulas, falsum and their single and double negations
     has fewer than `lower` lines. `proof` has `upper` lines. If the search takes
-    more than `seconds` for a theorem, the proof is that of `solve`.
+    more than `seconds` for a theorem, the proof is that of `solve`. See there for `constants`.
     """
     check_seconds(seconds)
-    return _answers(list(problems_of(theorems)), seconds)
+    return _answers([settled(problem, constants) for problem in problems_of(theorems)], seconds)
 
 
 def _answers(problems: Sequence[Problem], seconds: float) -> Iterator[Record]:
@@ -39,14 +40,16 @@ def _answers(problems: Sequence[Problem], seconds: float) -> Iterator[Record]:
             searched = workers.in_order(pool, _search, [(p, seconds) for p, _ in hard], len(hard))
             for (_, answer), found in zip(hard, searched, strict=True):
                 answer.update(found, lower=max(answer["lower"], found["lower"]))
-            _complete([(problem, answer) for problem, answer in hard if "proof" not in answer])
-            yield from (Answer(p.without_attempt(*ANSWER_FIELDS) | answer) for p, answer in pairs)
+            _complete(
+                [(problem, answer) for problem, answer in hard if "proof" not in answer], seconds
+            )
+            yield from itertools.starmap(answered, pairs)
 
 
 def _quick(problems: Sequence[Problem], seconds: float) -> list[Record]:
     answers = []
     for problem in problems:
-        decided = decide(problem, max(seconds, 1))
+        decided = decide(problem, seconds)
         if decided["valid"]:
             answers.append(_search(problem, seconds, _QUICK_WORK))
         else:
@@ -61,8 +64,8 @@ def _search(problem: Problem, seconds: float, work: float = float("inf")) -> Rec
     return {"lower": lower} | ({"upper": lower, "proof": proof_text(proof)} if proof else {})
 
 
-def _complete(unclosed: Sequence[tuple[Problem, Record]]) -> None:
-    solved = solve_all([problem.record for problem, _ in unclosed])
+def _complete(unclosed: Sequence[tuple[Problem, Record]], seconds: float) -> None:
+    solved = solve_all([problem.record for problem, _ in unclosed], seconds=seconds)
     for (_, answer), found in zip(unclosed, solved, strict=True):
         upper = len(parse_proof(found["proof"])) if found["proof"] else None
         answer.update(proof=found["proof"], upper=upper)

@@ -7,12 +7,12 @@ from typing import Any
 
 from natded.records import Record, read_json
 from natded.settings import Settings
-from natded.training.own_data import read_own_data
-from natded.workdir import Workdir, saved_steps
+from natded.training.own_data import check_version_1_inputs, read_own_data
+from natded.workdir import DATA_KEYS, Workdir, saved_steps
 
 # Each folder of a workdir, and the settings that decide what is in it.
 _PARTS = {
-    "data": ("seed", "study", "data.", "train.start", "derivations.problems", "derivations.split"),
+    "data": DATA_KEYS,
     "checkpoints/pretrain": ("seed", "study", "data.", "model.", "train."),
 }
 
@@ -37,17 +37,26 @@ def is_whole(root: Path, part: str, settings: Settings) -> bool:
 
 def take_parts(root: Path, settings: Settings, sources: Mapping[str, Path]) -> None:
     """Copies the parts that a run lacks, from workdirs that really hold what it would make."""
-    digest = read_own_data(settings.data).digest
-    with Workdir(root).claim(settings, digest):
+    workdir = Workdir(root)
+    check_version_1_inputs(workdir, settings.data)
+    with workdir.claim(settings, read_own_data(settings.data).inputs):
         for part, source in sources.items():
-            if (
-                not (root / part).exists()
-                and is_whole(source, part, settings)
-                and read_json(Workdir(source).config)["exclusion"] == digest
-                and _deciding(Workdir(source).settings().flat(), part)
-                == _deciding(settings.flat(), part)
-            ):
+            giver = Workdir(source)
+            if (root / part).exists() or not is_whole(source, part, settings):
+                continue
+            if _origin(giver, part) == _origin(workdir, part):
+                if part == "data" and giver.excluded.exists():
+                    shutil.copy(giver.excluded, workdir.excluded)
                 _copy(source / part, root / part)
+
+
+def _origin(workdir: Workdir, part: str) -> tuple[Any, ...]:
+    stored = read_json(workdir.config)
+    return (
+        stored.get("inputs"),
+        stored.get("benchmarks"),
+        _deciding(workdir.settings().flat(), part),
+    )
 
 
 def _deciding(flat: Record, part: str) -> tuple[Any, ...]:

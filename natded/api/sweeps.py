@@ -17,7 +17,8 @@ from natded.errors import InputError
 from natded.messages import say
 from natded.records import PathLike, Record, write_json
 from natded.settings import Settings, SweepSettings, flattened
-from natded.workdir import FORMAT_VERSION, SWEEP, Workdir, locked
+from natded.versions import FORMAT_VERSION
+from natded.workdir import SWEEP, Workdir, locked
 
 
 def sweep(config: ConfigDict | str, workdir: PathLike | None = None) -> Record:

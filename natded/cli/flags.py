@@ -45,6 +45,12 @@ FLAGS: dict[str, tuple[Any, Any, str, str]] = {
     "seed": (flags.DEFINE_integer, 0, "The seed of sampling", "1"),
     "k": (flags.DEFINE_integer, 1, "Attempts per theorem", "32"),
     "seconds": (flags.DEFINE_float, None, "The time limit per theorem", "10"),
+    "constants": (
+        flags.DEFINE_bool,
+        None,
+        "A typed F and T are false and true. --noconstants: letters",
+        "",
+    ),
     "coordinator": (flags.DEFINE_string, None, "The first of several hosts", "127.0.0.1:7000"),
     "hosts": (flags.DEFINE_integer, None, "How many hosts make the run", "2"),
     "host": (flags.DEFINE_integer, None, "This host's number, from 0", "1"),

@@ -1,16 +1,22 @@
 """The `natded` command."""
 
+import io
 import logging
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 
 from natded.cli.flags import FLAGS, define_flags, parse_flags
-from natded.cli.modes import MODES
+from natded.cli.modes import MODES, Flags
 from natded.errors import InputError
-from natded.records import check_writable
+from natded.records import check_writable, expanded
 
-UNUSABLE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+UNUSABLE, CRASHED, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141
+
+# The modes whose output is not their input with fields added, and how its name should end.
+_DOCUMENTS = {"eval": ".json", "export": ".txt"}
+_EXPORTS = {"latex": ".tex", "lean": ".lean"}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -18,6 +24,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Orbax logs a traceback for each failed write or damaged file, which natded names itself.
     for name in ("absl", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         return _run(sys.argv[1:] if arguments is None else arguments)
     except BrokenPipeError:
@@ -31,6 +39,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("natded: interrupted; a run resumes if given again", file=sys.stderr)
         return INTERRUPTED
+    except Exception:  # Python would exit with 1, which here means that a proof was rejected.
+        traceback.print_exc()
+        return CRASHED
     return UNUSABLE
 
 
@@ -48,9 +59,24 @@ def _run(arguments: Sequence[str]) -> int:
     if unused := sorted(given - {*mode.required, *mode.optional}):
         hint = "; a run's seed is --config.seed" if "seed" in unused and "config" in given else ""
         raise InputError(f"--mode={values.mode} does not take --{unused[0]}{hint}")
-    if values.out:
-        check_writable(values.out)
-    return mode.run(values.flag_values_dict() | {"overrides": overrides})
+    flags = values.flag_values_dict() | {"overrides": overrides}
+    if flags["out"] not in (None, "-") and flags["mode"] != "report":
+        _check_out(flags)
+    return mode.run(flags)
+
+
+def _check_out(flags: Flags) -> None:
+    mode, out = flags["mode"], expanded(flags["out"])
+    check_writable(flags["out"], _EXPORTS.get(flags["to"]) or _DOCUMENTS.get(mode, ".jsonl"))
+    for name in ("ckpt", "in") if mode in _DOCUMENTS else ("ckpt",):
+        source = "/dev/stdin" if flags[name] == "-" else flags[name]
+        if (
+            source
+            and out.is_file()
+            and expanded(source).exists()
+            and out.samefile(expanded(source))
+        ):
+            raise InputError(f"--out={flags['out']} would replace the file that --{name} reads")
 
 
 def _help() -> str:

@@ -3,7 +3,6 @@
 import collections
 import sys
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import natded
@@ -11,7 +10,15 @@ from natded import hosts
 from natded.errors import InputError
 from natded.logic.shortest import SPACE
 from natded.messages import say
-from natded.records import Record, Source, replacing, to_problem, write_json, write_records
+from natded.records import (
+    Record,
+    Source,
+    expanded,
+    replacing,
+    to_problem,
+    write_json,
+    write_records,
+)
 
 Flags = dict[str, Any]
 
@@ -114,7 +121,9 @@ def _verify(flags: Flags) -> int:
 def _theorems(flags: Flags) -> Source:
     if bool(flags["theorem"]) == bool(flags["in"]):
         raise InputError(f"--mode={flags['mode']} needs either --theorem or --in")
-    return flags["in"] or [to_problem(flags["theorem"]).record]
+    if flags["theorem"]:
+        to_problem(flags["theorem"])  # A fault in it needs no place but its column.
+    return flags["in"] or [flags["theorem"]]
 
 
 def _show(flags: Flags, answers: list[Record]) -> None:
@@ -126,7 +135,7 @@ def _show(flags: Flags, answers: list[Record]) -> None:
 
 
 def _solve(flags: Flags) -> int:
-    given = {"model": flags["ckpt"], "seconds": flags["seconds"]}
+    given = {"model": flags["ckpt"], "seconds": flags["seconds"], "constants": flags["constants"]}
     options = {name: value for name, value in given.items() if value is not None}
     answers = list(natded.solve_all(_theorems(flags), **options))
     _show(flags, answers)
@@ -138,7 +147,7 @@ def _solve(flags: Flags) -> int:
 
 def _shortest(flags: Flags) -> int:
     options = {} if flags["seconds"] is None else {"seconds": flags["seconds"]}
-    answers = list(natded.shortest(_theorems(flags), **options))
+    answers = list(natded.shortest(_theorems(flags), constants=flags["constants"], **options))
     _show(flags, answers)
     closed = sum(bool(answer["proof"]) and answer["lower"] == answer["upper"] for answer in answers)
     say(f"{closed} of {len(answers)} closed. {SPACE}")
@@ -160,7 +169,7 @@ def _report(flags: Flags) -> int:
     roots = [
         root
         for entry in flags["workdir"]
-        for root in ([entry] if Path(entry).exists() else entry.split(","))
+        for root in ([entry] if expanded(entry).exists() else entry.split(","))
     ]
     natded.report(*roots, out=flags["out"])
     return 0
@@ -208,14 +217,14 @@ MODES = {
     "solve": Mode(
         _solve,
         (),
-        ("theorem", "in", "out", "ckpt", "seconds"),
+        ("theorem", "in", "out", "ckpt", "seconds", "constants"),
         "A checked proof or a countermodel. Exits with 1 unless all are proved.",
         '--theorem="p -> q, ~q |- ~p"',
     ),
     "shortest": Mode(
         _shortest,
         (),
-        ("theorem", "in", "out", "seconds"),
+        ("theorem", "in", "out", "seconds", "constants"),
         "The shortest proof, or bounds on its length if time runs out.",
         "--in=theorems.jsonl --out=shortest.jsonl --seconds=10",
     ),

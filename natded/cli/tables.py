@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from natded import hosts
-from natded.analysis.statistics import interval, percent
-from natded.analysis.study1 import beside_study_1
+from natded.analysis.statistics import interval, listing, percent
+from natded.analysis.study1 import beside_study_1, conditions
 from natded.logic.shortest import SPACE
 from natded.records import Record
 from natded.workdir import Workdir
@@ -20,9 +20,13 @@ def print_run(name: str, root: str | None) -> None:
         models = summary["models"]
         rows = [(m, *(f"{found[m]:.1%}" for found in models.values())) for m in models["copy"]]
         _print_table([("Greedy, on the test set", *models), *rows])
+        if "decoder" in models:
+            print(f"The decoder's aids: {listing(summary['aids'])}")
         return
-    title = f"Greedy, Wilson 95%, track: {summary['track']}"
-    _print_table([(title, summary["name"], "Study 1"), *beside_study_1(summary, metrics)])
+    print(f"{summary['name']}, {conditions(summary['track'], summary['aids'], summary['oracles'])}")
+    _print_table(
+        [("Greedy, Wilson 95%", summary["name"], "Study 1"), *beside_study_1(summary, metrics)]
+    )
     for control, test in summary.get("paired", {}).items():
         counts = f"{test['wins']} wins and {test['losses']} losses in {test['n']}"
         print(f"Transfer against the {control} control: {counts}, p = {test['p']:.2g}")
@@ -35,7 +39,8 @@ def print_sweep(summary: Record) -> None:
     for name, group in summary["groups"].items():
         title = f"{name}, seeds {', '.join(map(str, group['seeds']))}"
         rows = [(f"  {figure}", interval(found)) for figure, found in group["figures"].items()]
-        print(f"{title}, track: {', '.join(group['tracks'])}. Means, with 95% across seeds:")
+        named = conditions(listing(group["tracks"]), group["aids"], group["oracles"])
+        print(f"{title}, {named}. Means, with 95% across seeds:")
         _print_table(rows)
     if any(
         "Certified frontier, frozen" in group["figures"] for group in summary["groups"].values()
@@ -50,6 +55,7 @@ def print_evaluation(result: Record) -> None:
     bins = [*result["by_length"].items(), ("all", result)]
     rows = [(length, f"{m['solved']} of {m['n']}", percent(m)) for length, m in bins]
     print(f"Attempts per theorem: {how if result['temperature'] else 'one, greedy'}")
+    print(f"Aids: {listing(result['aids'])}")
     _print_table([("Lines", "Solved", "Rate (Wilson 95%)"), *rows])
     if result["k"] > 1:
         print(f"Solved by one attempt each, on average: {result['solved_per_attempt']:.1f}")

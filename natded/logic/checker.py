@@ -169,13 +169,13 @@ def _examine(prompt: str, proof: str) -> _Found:
 @functools.cache
 def _compiled_kernel() -> Callable[..., Any]:
     """Copies of the kernel's functions that call one another compiled."""
-    import numba  # noqa: PLC0415
+    from natded.compiling import jit  # noqa: PLC0415
 
     scope = dict(vars(kernel))
     for name, function in inspect.getmembers(kernel, inspect.isfunction):
         # Only `examine` allocates, and the others are faster with no reference counts.
-        options: dict[str, Any] = {"cache": True} if name == "examine" else {"_nrt": False}
-        scope[name] = numba.njit(**options)(types.FunctionType(function.__code__, scope))
+        options: dict[str, Any] = {} if name == "examine" else {"_nrt": False}
+        scope[name] = jit(types.FunctionType(function.__code__, scope), **options)
     return scope["examine"]  # type: ignore[no-any-return]
 
 

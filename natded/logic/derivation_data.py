@@ -30,7 +30,7 @@ _Record = dict[str, Any]
 
 
 def derivation_splits(
-    settings: DerivationSettings, seed: int, exclusion: Exclusion
+    settings: DerivationSettings, seed: int, exclusion: Exclusion, counts: collections.Counter[str]
 ) -> dict[str, list[_Record]]:
     """`train` and `heldout`, which is the test set, and the longer problems in `transfer`."""
     problems: dict[int, list[_Record]] = {}
@@ -39,7 +39,7 @@ def derivation_splits(
         for (steps, share), skeletons in zip(_SHARES.items(), list(shapes), strict=True):
             jobs = ((f"{seed} {steps} {i}", steps, skeletons, exclusion) for i in itertools.count())
             count = max(round(share * settings.problems), 1)
-            problems[steps] = _distinct(workers.shared(pool, _problems, jobs), count)
+            problems[steps] = _distinct(workers.shared(pool, _problems, jobs), count, counts)
     short = [r for steps in problems if steps <= _TRAINED_STEPS for r in problems[steps]]
     long = [r for steps in problems if steps > _TRAINED_STEPS for r in problems[steps]]
     groups = collections.defaultdict(list)
@@ -51,10 +51,14 @@ def derivation_splits(
     return {s: [{"name": f"{s}_{i}"} | r for i, r in enumerate(splits[s])] for s in splits}
 
 
-def _distinct(chunks: Iterator[list[_Record]], count: int) -> list[_Record]:
+def _distinct(
+    chunks: Iterator[tuple[list[_Record], int]], count: int, counts: collections.Counter[str]
+) -> list[_Record]:
     found: dict[str, _Record] = {}
     while len(found) < count:
-        found |= {record["prompt"]: record for record in next(chunks)}
+        records, excluded = next(chunks)
+        counts.update(drawn=len(records) + excluded, excluded=excluded)
+        found |= {record["prompt"]: record for record in records}
     return list(found.values())[:count]
 
 
@@ -69,12 +73,18 @@ def _skeletons(steps: int) -> list[Proof]:
     return list(dict.fromkeys(found))
 
 
-def _problems(seed: str, steps: int, skeletons: list[Proof], exclusion: Exclusion) -> list[_Record]:
-    rng, records = random.Random(seed), []
+def _problems(
+    seed: str, steps: int, skeletons: list[Proof], exclusion: Exclusion
+) -> tuple[list[_Record], int]:
+    """Some problems, and how many more were excluded."""
+    rng, records, excluded = random.Random(seed), [], 0
     for skeleton in rng.choices(skeletons, k=_CHUNK):
         unused = PREMISE_COUNT - len(sequent_of(skeleton).premises)
         sequent = sequent_of(fill(rng, skeleton, ATOM_COUNT, _COMPOUND, unused))
-        if not _suits(sequent) or exclusion.matches(sequent):
+        if not _suits(sequent):
+            continue
+        if exclusion.matches(sequent):
+            excluded += 1
             continue
         found = derivations(sequent, max(steps, _TRAINED_STEPS))
         texts = [" , ".join([*sequent.premises, *derived]) for derived in found]
@@ -86,7 +96,7 @@ def _problems(seed: str, steps: int, skeletons: list[Proof], exclusion: Exclusio
         ):
             record = {"prompt": sequent.prompt, "key": theorem_key(sequent), "derivations": texts}
             records.append(record | {"steps": steps, "rules": needed_rules(sequent, found)})
-    return records
+    return records, excluded
 
 
 def _suits(sequent: Sequent) -> bool:

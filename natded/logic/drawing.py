@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from natded.logic.formula import AND, FALSUM, IMPLIES, NOT, OR, Formula
+from natded.logic.formula import AND, FALSUM, IMPLIES, LETTER_F, NOT, OR, Formula
 from natded.logic.proof import Line, Proof
 from natded.logic.rules import ASSUMPTION, RULES
 from natded.logic.sequent import Sequent
@@ -27,10 +27,14 @@ class Signs(NamedTuple):
 _USUAL = Signs()
 
 
+def as_typed(name: str) -> str:
+    return "F" if name == LETTER_F else name
+
+
 def pretty(formula: Formula, signs: Signs = _USUAL, *, inner: bool = False) -> str:
     """A formula with brackets around its inner binary connectives."""
     if not formula.op:
-        return signs.falsum if formula == FALSUM else signs.atom(formula)
+        return signs.falsum if formula == FALSUM else signs.atom(as_typed(formula))
     if formula.op == NOT:
         return signs.negation + pretty(formula.parts[0], signs, inner=True)
     sign = {AND: signs.conjunction, OR: signs.disjunction, IMPLIES: signs.implication}[formula.op]
@@ -69,7 +73,7 @@ def draw_proof(sequent: Sequent, proof: Proof) -> str:
 
 def draw_countermodel(sequent: Sequent, valuation: Mapping[str, bool]) -> str:
     """The value of each atom, each premise and the conclusion."""
-    rows = [(f"atom        {name}", truth) for name, truth in valuation.items()]
+    rows = [(f"atom        {as_typed(name)}", truth) for name, truth in valuation.items()]
     rows += [(f"premise     {pretty(p)}", value(p, valuation)) for p in sequent.premises]
     rows += [(f"conclusion  {pretty(sequent.conclusion)}", value(sequent.conclusion, valuation))]
     return _columns([(text, str(truth).lower()) for text, truth in rows])

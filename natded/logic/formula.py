@@ -14,7 +14,7 @@ ARITY = {NOT: 1, AND: 2, OR: 2, IMPLIES: 2}
 MAX_NESTING = 200
 MAX_TOKENS = 20_000
 
-_SYMBOLS = frozenset([*ARITY, "(", ")", "F"])
+SYMBOLS = frozenset([*ARITY, "(", ")", "F"])
 _KEYWORDS = frozenset(["SEQ", "PRF"])
 _CACHED_CHARACTERS = 200
 
@@ -51,6 +51,8 @@ def compound(op: str, *parts: Formula) -> Formula:
 
 
 FALSUM = atom("F")
+# In a prompt F is falsum, so the letter F that people type is held under this name.
+LETTER_F = "F_"
 _LETTERS = {letter: atom(letter) for letter in string.ascii_uppercase}
 
 
@@ -107,7 +109,7 @@ def _bracketed(items: list[Any]) -> Formula:
 
 def atoms(formulas: Iterable[Formula]) -> list[str]:
     """The atoms in order of first occurrence. Falsum is not one."""
-    return [token for token in dict.fromkeys(" ".join(formulas).split()) if token not in _SYMBOLS]
+    return [token for token in dict.fromkeys(" ".join(formulas).split()) if token not in SYMBOLS]
 
 
 def subformulas(formulas: Iterable[Formula]) -> list[Formula]:

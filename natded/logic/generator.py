@@ -8,7 +8,7 @@ import collections
 import functools
 import itertools
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from typing import Any, NamedTuple
 
@@ -23,7 +23,9 @@ from natded.logic.keys import theorem_key
 from natded.logic.leanness import is_lean, vacuous_boxes
 from natded.logic.patterns import PATTERNS
 from natded.logic.proof import Proof, parse_proof, proof_text, sequent_of
+from natded.logic.relatives import Relatives
 from natded.logic.rules import ASSUMPTION, PREMISE
+from natded.logic.sequent import Sequent, parse_prompt
 from natded.logic.skeleton import draw_skeleton
 from natded.settings import DataSettings
 
@@ -47,53 +49,118 @@ class _Theorem(NamedTuple):
     vacuous: list[bool]
     restated: bool
 
+    @property
+    def sequent(self) -> Sequent:
+        return parse_prompt(self.prompt)
+
 
 # Some theorems, and how many more were excluded.
 _Chunk = tuple[list[_Theorem], int]
 
 
-def short_splits(
-    pool: Executor, data: DataSettings, seed: int, exclusion: Exclusion, seen: set[str]
-) -> _Splits:
-    """The pretraining proofs and the held-out ones. Their keys are new to `seen`, and join it."""
-    train: list[_Theorem] = []
-    heldout: list[_Theorem] = []
-    reserved = frozenset(seen)
+class Generator:
+    """Makes splits that have no theorem in common.
 
-    def take(quota: int, jobs: Iterable[tuple[Any, ...]]) -> list[_Theorem]:
-        chunks = workers.shared(pool, _fill_short, ((data, exclusion, *job) for job in jobs))
-        return _take(chunks, quota, seen, reserved)
+    Attributes:
+      taken: The theorems of every split so far. A new split gets no relative of these.
+      counts: How many theorems were `drawn`, and how many of those were `excluded`.
+    """
 
-    draws = ((data, f"{seed} skeletons {i}") for i in range(data.skeleton_draws // _CHUNK))
-    skeletons = _Skeletons(itertools.chain(*workers.shared(pool, _draw_skeletons, draws)))
-    for lines in trange(2, data.cap + 1, desc="short proofs", disable=None):
-        taken = take(data.per_length, skeletons.jobs(f"{seed} short {lines}", lines, data.unused))
-        random.Random(f"{seed} split {lines}").shuffle(taken)
-        count = min(data.heldout, len(taken) // 5)
-        heldout += taken[:count]
-        train += taken[count:]
-    nested = _Skeletons(s for s in skeletons.counts.elements() if s.depth >= 2)
-    if nested.groups[data.cap]:
-        train += take(data.nested, nested.jobs(f"{seed} deep", data.cap))
-    return _records(train=train, heldout=heldout)
+    def __init__(self, pool: Executor, data: DataSettings, seed: int, exclusion: Exclusion) -> None:
+        self._pool, self._data, self._seed, self._exclusion = pool, data, seed, exclusion
+        self._keys: set[str] = set()
+        self.taken = Relatives()
+        self.counts: collections.Counter[str] = collections.Counter(drawn=0, excluded=0)
 
+    def reserve(self, sequents: Iterable[Sequent]) -> None:
+        """Keeps some theorems out of every later split."""
+        for sequent in sequents:
+            self.taken.add(sequent)
 
-def long_splits(
-    pool: Executor, data: DataSettings, seed: int, exclusion: Exclusion, seen: set[str]
-) -> _Splits:
-    """The targets and the transfer set, by generating length. See `short_splits`."""
-    targets: list[_Theorem] = []
-    transfer: list[_Theorem] = []
-    reserved = frozenset(seen)
-    for lines in trange(data.cap + 1, data.longest + 1, desc="long proofs", disable=None):
-        jobs = ((data, exclusion, f"{seed} long {lines} {i}", lines) for i in itertools.count())
-        chunks = workers.shared(pool, _fill_long, jobs)
-        taken = _take(chunks, data.targets + data.transfer, seen, reserved)
-        random.Random(f"{seed} split {lines}").shuffle(taken)
-        count = len(taken) * data.transfer // (data.targets + data.transfer)
-        transfer += taken[:count]
-        targets += taken[count:]
-    return _records(rl_targets=targets, transfer=transfer)
+    def short_splits(self) -> _Splits:
+        """The pretraining proofs and the held-out ones."""
+        data, seed = self._data, self._seed
+        draws = ((data, f"{seed} skeletons {i}") for i in range(data.skeleton_draws // _CHUNK))
+        skeletons = _Skeletons(itertools.chain(*workers.shared(self._pool, _draw_skeletons, draws)))
+        by_length = {}
+        for lines in trange(2, data.cap + 1, desc="short proofs", disable=None):
+            jobs = skeletons.jobs(f"{seed} short {lines}", lines, data.unused)
+            by_length[lines] = self._take(_fill_short, jobs, data.per_length)
+        deep = _Skeletons(s for s in skeletons.counts.elements() if s.depth >= 2)
+        nested = []
+        if deep.groups[data.cap]:
+            nested = self._take(_fill_short, deep.jobs(f"{seed} deep", data.cap), data.nested)
+        self._close(itertools.chain(*by_length.values(), nested))
+        train: list[_Theorem] = []
+        heldout: list[_Theorem] = []
+        for lines, theorems in by_length.items():
+            random.Random(f"{seed} split {lines}").shuffle(theorems)
+            loners = (t for t in theorems if not self.taken.include(t.sequent, itself=False))
+            chosen = list(itertools.islice(loners, min(data.heldout, len(theorems) // 5)))
+            keys = {theorem.key for theorem in chosen}
+            heldout += chosen
+            train += [theorem for theorem in theorems if theorem.key not in keys]
+        return _records(train=train + nested, heldout=heldout)
+
+    def long_splits(self, needs_more: Callable[[Sequent], bool] | None) -> _Splits:
+        """By generating length: the targets, and the transfer set of those that `needs_more`."""
+        data, transfer, targets = self._data, [], []
+        for lines in trange(data.cap + 1, data.longest + 1, desc="transfer", disable=None):
+            transfer += self._take_long("transfer", lines, data.transfer, needs_more)
+        self._close(transfer)
+        for lines in trange(data.cap + 1, data.longest + 1, desc="targets", disable=None):
+            targets += self._take_long("long", lines, data.targets, None)
+        return _records(rl_targets=targets, transfer=transfer)
+
+    def _take_long(
+        self, name: str, lines: int, quota: int, suits: Callable[[Sequent], bool] | None
+    ) -> list[_Theorem]:
+        jobs = ((f"{self._seed} {name} {lines} {i}", lines) for i in itertools.count())
+        return self._take(_fill_long, jobs, quota, suits)
+
+    def _close(self, theorems: Iterable[_Theorem]) -> None:
+        """Ends a split. Study 1 keeps its splits apart by key alone."""
+        for theorem in () if self._data.study_pools else theorems:
+            self.taken.add(theorem.sequent)
+
+    def _take(
+        self,
+        fill: Callable[..., _Chunk],
+        jobs: Iterable[tuple[Any, ...]],
+        quota: int,
+        suits: Callable[[Sequent], bool] | None = None,
+    ) -> list[_Theorem]:
+        """Up to `quota` new theorems. Stops early once few of a chunk's are new."""
+        taken: list[_Theorem] = []
+        boxes = vacuous = restated = 0
+        # Excluding an earlier run's data empties the first chunks, though later ones are full.
+        patience = 10 + quota // 100
+        shared = (self._data, self._exclusion)
+        for chunk, excluded in workers.shared(self._pool, fill, (shared + job for job in jobs)):
+            self.counts.update(drawn=len(chunk) + excluded, excluded=excluded)
+            before, barred = len(taken), excluded
+            new = sum(key not in self._keys for key in {theorem.key for theorem in chunk})
+            for theorem in chunk:
+                if len(taken) == quota:
+                    return taken
+                more_boxes = boxes + len(theorem.vacuous)
+                more_vacuous = vacuous + sum(theorem.vacuous)
+                if self.taken and self.taken.include(theorem.sequent):
+                    barred += 1
+                elif (
+                    theorem.key not in self._keys
+                    and more_vacuous <= VACUOUS_SHARE * more_boxes
+                    and restated + theorem.restated <= RESTATED_SHARE * len(taken)
+                    and (suits is None or suits(theorem.sequent))
+                ):
+                    boxes, vacuous, restated = more_boxes, more_vacuous, restated + theorem.restated
+                    self._keys.add(theorem.key)
+                    taken.append(theorem)
+            if barred > 0.9 * (excluded + len(chunk)) and patience:
+                patience -= 1
+            elif new <= _DRY_SHARE * len(chunk) or len(taken) == before:
+                break
+        return taken
 
 
 def long_proofs(rng: random.Random, data: DataSettings, lengths: Iterable[int]) -> Iterator[Proof]:
@@ -111,37 +178,6 @@ def _records(**splits: list[_Theorem]) -> _Splits:
         name: [{"prompt": t.prompt, "proof": t.proof, "gen_lines": t.lines} for t in theorems]
         for name, theorems in splits.items()
     }
-
-
-def _take(
-    chunks: Iterator[_Chunk], quota: int, seen: set[str], reserved: frozenset[str]
-) -> list[_Theorem]:
-    """Up to `quota` theorems with new keys. Stops early once few of a chunk's are new."""
-    taken: list[_Theorem] = []
-    boxes = vacuous = restated = 0
-    # An earlier run's data, excluded or reserved, empties the first chunks. That is not dryness.
-    patience = 10 + quota // 100
-    for chunk, excluded in chunks:
-        before, new = len(taken), sum(key not in seen for key in {theorem.key for theorem in chunk})
-        for theorem in chunk:
-            if len(taken) == quota:
-                return taken
-            more_boxes, more_vacuous = boxes + len(theorem.vacuous), vacuous + sum(theorem.vacuous)
-            if (
-                theorem.key in seen
-                or more_vacuous > VACUOUS_SHARE * more_boxes
-                or restated + theorem.restated > RESTATED_SHARE * len(taken)
-            ):
-                continue
-            boxes, vacuous, restated = more_boxes, more_vacuous, restated + theorem.restated
-            seen.add(theorem.key)
-            taken.append(theorem)
-        barred = excluded + sum(theorem.key in reserved for theorem in chunk)
-        if barred > 0.9 * (excluded + len(chunk)) and patience:
-            patience -= 1
-        elif new <= _DRY_SHARE * len(chunk) or len(taken) == before:
-            break
-    return taken
 
 
 class _Skeleton(NamedTuple):

@@ -9,6 +9,7 @@ from natded.logic.formula import ARITY, FALSUM
 from natded.logic.sequent import Sequent
 from natded.model.decoder import Decoder
 from natded.model.one_pass import OnePassPolicy
+from natded.model.policy import Sampling
 from natded.model.structure import NO_SYMBOL
 from natded.settings import ModelSettings
 
@@ -27,5 +28,5 @@ class CompactPolicy(OnePassPolicy):
         arities = [arity.get(word, NO_SYMBOL) for word in words]
         return Decoder(settings, len(vocabulary.words), rngs, arities)
 
-    def _is_lost(self, sequent: Sequent, written: Sequence[int], hasty: bool) -> bool:
-        return self.format.is_spoilt(sequent, written, hasty)
+    def _is_lost(self, sequent: Sequent, written: Sequence[int], sampling: Sampling) -> bool:
+        return self.format.is_spoilt(sequent, written, sampling.hasty)

@@ -14,14 +14,12 @@ from natded.logic.proof import ProofError
 from natded.logic.sequent import Sequent
 from natded.model.goal_first_decoder import TRAINING_NAMES, GoalFirstDecoder
 from natded.model.one_pass import OnePassPolicy
-from natded.model.policy import Trace
+from natded.model.policy import Sampling, Trace
 from natded.model.sampler import Sampler
 from natded.settings import ModelSettings
 
 
 class GoalFirstPolicy(OnePassPolicy):
-    drives_machine = True
-
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings, GoalFirstFormat())
         self._samplers = {TRAINING_NAMES: self.sampler} | {
@@ -36,13 +34,15 @@ class GoalFirstPolicy(OnePassPolicy):
             raise LimitError(f"training takes {TRAINING_NAMES} subformulas")
         return super().encode(sequent, trace)
 
-    def _is_lost(self, sequent: Sequent, written: Sequence[int], hasty: bool) -> bool:
+    def _is_lost(self, sequent: Sequent, written: Sequence[int], sampling: Sampling) -> bool:
         try:
             machine = GoalFirstFormat().replay(sequent, written)
         except ProofError:
             return True
-        circles = hasty and machine.is_looping
-        return not machine.finished and (circles or DeadEnds(sequent).reached(machine))
+        if machine.finished:
+            return False
+        circles = sampling.hasty and machine.is_looping
+        return circles or (sampling.dead_ends and DeadEnds(sequent).reached(machine))
 
     def _sampler(self, prompt: Tokens) -> Sampler:
         defined = np.count_nonzero(prompt >= FIRST_DEFINITION)

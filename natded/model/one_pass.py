@@ -1,4 +1,4 @@
-"""The policy of the strict track: read the theorem, then write one sequence."""
+"""The policy of the one-pass formats: read the theorem, then write one sequence."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -59,7 +59,8 @@ class OnePassPolicy(Policy):
                 attempts[at] = [Attempt("", "limit", str(error))] * sampling.k
 
         def is_lost(at: int, written: Trace) -> bool:
-            return sampling.give_up and self._is_lost(sequents[at], written, sampling.hasty)
+            hopeless = sampling.give_up and self._is_lost(sequents[at], written, sampling)
+            return hopeless or sampling.is_late
 
         for sampler, group in prompts.items():
             for at, samples in sampler.sample(params, group, sampling, is_lost).items():
@@ -83,7 +84,7 @@ class OnePassPolicy(Policy):
         words = (self.format.spell(sequent, token) for token in tokens.tolist())
         return [Reading(list(zip(words, lines, strict=True)), choices)]
 
-    def _is_lost(self, sequent: Sequent, written: Sequence[int], hasty: bool) -> bool:
+    def _is_lost(self, sequent: Sequent, written: Sequence[int], sampling: Sampling) -> bool:
         """Whether an unfinished attempt is not worth finishing."""
         return False
 

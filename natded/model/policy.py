@@ -3,6 +3,8 @@
 import abc
 import functools
 import gc
+import math
+import time
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -30,10 +32,17 @@ _Item = TypeVar("_Item")
 class Sampling(NamedTuple):
     """How to attempt theorems.
 
-    A temperature of 0 is greedy. With `give_up`, a policy may drop an attempt
-    that is lost, and if `hasty` one that circles or writes what is not needed. The theorems are
-    numbered from `first` in steps of `stride`, and draw by their numbers. So
-    with a stride of 0, a theorem gets the same attempts wherever it stands.
+    Attributes:
+      max_steps: The most tokens or actions in one attempt.
+      k: The attempts at each theorem.
+      temperature: 0 is greedy.
+      seed: With a theorem's number, it decides every draw.
+      give_up: End an attempt that the checker is sure to reject.
+      dead_ends: Also end one whose goal does not follow, by truth table. This is an oracle.
+      hasty: Also end one that circles or writes what nothing calls for. This is an oracle too.
+      first, stride: The theorems are numbered from `first` in steps of `stride`. With a stride
+        of 0, a theorem gets the same attempts wherever it stands.
+      deadline: When to end all attempts, by `time.monotonic`.
     """
 
     max_steps: int
@@ -41,9 +50,15 @@ class Sampling(NamedTuple):
     temperature: float = 0.0
     seed: tuple[int, ...] = (0,)
     give_up: bool = False
+    dead_ends: bool = False
     hasty: bool = False
     first: int = 0
     stride: int = 1
+    deadline: float = math.inf
+
+    @property
+    def is_late(self) -> bool:
+        return time.monotonic() > self.deadline
 
     def draws(self, count: int, theorem: int, *place: int) -> npt.NDArray[np.float32]:
         """Uniform numbers that depend on the seed, the theorem's number and `place` alone."""
@@ -106,16 +121,7 @@ class Learner(abc.ABC):
 
 
 class Policy(Learner):
-    """A format and a network that writes it.
-
-    Attributes:
-      track: The track whose rules the policy keeps.
-      drives_machine: Whether the machine writes its formulas, so that the
-        random-legal control belongs beside its figures.
-    """
-
-    track = "strict"
-    drives_machine = False
+    """A format and a network that writes it."""
 
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings

@@ -51,9 +51,6 @@ class _Choices(NamedTuple):
 
 
 class StepwisePolicy(Policy):
-    track = "stepwise"
-    drives_machine = True
-
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings)
         self._logits = devices.compiled(self.apply)
@@ -192,14 +189,15 @@ class _Rollout:
 
     def going_on(self, branch: _Branch) -> list[_Branch]:
         """The branch, unless it ends here."""
-        machine = branch.machine
+        machine, sampling = branch.machine, self._sampling
         if machine.finished:
             self.end(branch, proof_text(machine.proof), "", "")
-        elif machine.is_looping:
+        # A greedy attempt that comes back to a state is sure to come back for ever.
+        elif (sampling.hasty or not sampling.temperature) and machine.is_looping:
             self.end(branch, "", "loop", f"it came back to the goal {machine.goal}")
-        elif self._sampling.give_up and self._dead_ends(branch.theorem).reached(machine):
+        elif sampling.dead_ends and self._dead_ends(branch.theorem).reached(machine):
             self.end(branch, "", "dead end", f"the goal {machine.goal} does not follow")
-        elif len(branch.trace) == self._sampling.max_steps:
+        elif len(branch.trace) == sampling.max_steps or sampling.is_late:
             self.end(branch, "", "unfinished", f"no proof after {len(branch.trace)} actions")
         else:
             return [branch]

@@ -15,7 +15,8 @@ from natded.model.policy import Model
 from natded.model.registry import make_policy
 from natded.records import PathLike, replacing
 from natded.settings import Settings
-from natded.workdir import FILE_KEYS, stamp, stamped_settings
+from natded.versions import stamp, stamped_settings
+from natded.workdir import FILE_KEYS
 
 Arrays = dict[str, Any]
 

@@ -3,6 +3,9 @@
 A checkpoint holds all the progress of its stage: arrays, metric rows and
 harvest. The workdir's other files are rewritten from it, so no moment of a
 kill or a copy can leave them out of step.
+
+A failed read does not show that a checkpoint is damaged. Only a file that is missing, or
+whose checksum has changed, does.
 """
 
 import hashlib
@@ -20,9 +23,13 @@ from natded import hosts
 from natded.errors import InputError
 from natded.messages import say
 from natded.model.weights import Arrays, flatten
-from natded.records import Record
+from natded.records import Record, write_json
 from natded.settings import Settings
-from natded.workdir import check_version, saved_steps, stamp
+from natded.versions import check_version, is_version_1, stamp
+from natded.workdir import UNFINISHED, saved_steps
+
+_CHECKSUMS = "checksums.json"
+_NOTES = "notes/metadata"
 
 
 class DamagedError(InputError):
@@ -50,13 +57,19 @@ class Stage:
             arrays=ocp.args.StandardSave(arrays),
             notes=ocp.args.JsonSave({"text": json.dumps(notes), "digest": _digest(arrays)}),
         )
+        partial = self._path(step).with_suffix(UNFINISHED)
         try:
             with _checkpointer() as checkpointer:
-                checkpointer.save(self._path(step).resolve(), parts, force=True)
+                checkpointer.save(partial.resolve(), parts, force=True)
         except ValueError as error:  # This is how TensorStore reports a full disk.
             found = re.search(r"OS error \d+: \w+ ([^\]]*)", str(error))
             cause = found[1] if found else str(error).partition(" [")[0]
             raise OSError(f"{self._path(step)} could not be saved: {cause}") from None
+        files = (file for file in sorted(partial.rglob("*")) if file.is_file())
+        checksums = {file.relative_to(partial).as_posix(): _checksum(file) for file in files}
+        write_json(partial / _CHECKSUMS, checksums)
+        shutil.rmtree(self._path(step), ignore_errors=True)
+        partial.rename(self._path(step))
 
     @hosts.once
     def thin(self, keep: Callable[[int], bool] = lambda step: False) -> None:
@@ -84,22 +97,40 @@ class Stage:
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
-    parts = ocp.args.Composite(arrays=ocp.args.StandardRestore(), notes=ocp.args.JsonRestore())
+    """Raises DamagedError for proven damage, and OSError for any other failure."""
     try:
-        # TensorStore takes a missing manifest for an empty store, and has no PermissionError.
-        (path / "arrays" / "manifest.ocdbt").read_bytes()
-        with _checkpointer() as checkpointer:
-            restored = checkpointer.restore(path.resolve(), parts)
-        arrays, notes = flatten(restored["arrays"]), json.loads(restored["notes"]["text"])
-        whole = _digest(arrays) == restored["notes"]["digest"]
-    except (MemoryError, PermissionError):
-        raise
-    except Exception:  # Orbax and TensorStore raise many kinds for a missing or cut file.
+        stored = json.loads((path / _NOTES).read_bytes())
+        notes = json.loads(stored["text"])
+        whole = _is_whole(path, notes["settings"])
+    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError):
         whole = False
     if not whole:
         raise DamagedError(f"{path}: the checkpoint is damaged or half-copied")
     check_version(notes["settings"], path)
+    try:
+        with _checkpointer() as checkpointer:
+            parts = ocp.args.Composite(arrays=ocp.args.StandardRestore())
+            arrays = flatten(checkpointer.restore(path.resolve(), parts)["arrays"])
+    except MemoryError:
+        raise
+    except Exception:  # Orbax and TensorStore raise many kinds, and none tells a passing fault.
+        arrays = {}
+    if _digest(arrays) != stored.get("digest"):
+        advice = "try again, and if it still fails, delete it to go on from the one before"
+        raise OSError(f"{path} could not be read; {advice}")
     return Checkpoint(path, arrays, notes["settings"], notes["progress"])
+
+
+def _is_whole(path: Path, settings: Record) -> bool:
+    if is_version_1(settings) and not (path / _CHECKSUMS).exists():
+        # It has no checksums, so only a missing or empty file proves damage.
+        return bool((path / "arrays" / "manifest.ocdbt").read_bytes())
+    checksums = json.loads((path / _CHECKSUMS).read_bytes())
+    return all(_checksum(path / name) == checksum for name, checksum in checksums.items())
+
+
+def _checksum(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
 
 
 def _drop_late_results(event: Any, report: Callable[[Any], object] = sys.unraisablehook) -> None:
@@ -124,7 +155,6 @@ def _checkpointer() -> Any:
     handlers.add("arrays", ocp.args.StandardSave, arrays)
     handlers.add("arrays", ocp.args.StandardRestore, arrays)
     handlers.add("notes", ocp.args.JsonSave, notes)
-    handlers.add("notes", ocp.args.JsonRestore, notes)
     options = ocp.CompositeOptions(multiprocessing_options=alone)
     handler = ocp.CompositeCheckpointHandler(composite_options=options, handler_registry=handlers)
     return ocp.Checkpointer(handler, multiprocessing_options=alone)

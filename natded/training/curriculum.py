@@ -9,11 +9,12 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from natded.logic.keys import theorem_key
-from natded.logic.sequent import Sequent, parse_prompt
+from natded.logic.relatives import Relatives
+from natded.logic.sequent import Sequent
 from natded.logic.targets import valid_sequents
 from natded.model.policy import Policy
 from natded.records import Record
-from natded.training.evaluation import Tried
+from natded.training.evaluation import Tried, sequents_of
 from natded.training.run import Run
 
 _POOL_ORDER = 3
@@ -31,11 +32,13 @@ class Posed:
       keys: The key of every fresh target and stumble so far.
       unsolved: Targets to pose again, each with its number of `tries`.
       stumbles: The states in which the last round's attempts went wrong, as targets.
+      excluded: How many fresh targets and stumbles were excluded.
     """
 
     keys: dict[str, None] = dataclasses.field(default_factory=dict)
     unsolved: list[Record] = dataclasses.field(default_factory=list)
     stumbles: list[Record] = dataclasses.field(default_factory=list)
+    excluded: int = 0
 
 
 class Curriculum:
@@ -90,15 +93,20 @@ class Curriculum:
 
     def _new(self, source: str, sequents: Iterable[Sequent]) -> Iterator[Record]:
         """Targets for the sequents that have not been posed, and leak nothing."""
-        exclusion = self._run.exclusion
         for sequent in sequents:
-            key = theorem_key(sequent)
-            if not (key in self.posed.keys or key in self._reserved or exclusion.matches(sequent)):
+            if (key := theorem_key(sequent)) in self.posed.keys or key in self._pooled:
+                continue
+            if self._run.exclusion.matches(sequent):
+                self.posed.excluded += 1
+            elif not self._tested.include(sequent):
                 self.posed.keys[key] = None
                 yield {"name": f"{source}_{len(self.posed.keys)}", "prompt": sequent.prompt}
 
     @functools.cached_property
-    def _reserved(self) -> set[str]:
-        splits = ("heldout", "transfer", "rl_targets")
-        records = (record for split in splits for record in self._run.records(split))
-        return {theorem_key(parse_prompt(record["prompt"])) for record in records}
+    def _pooled(self) -> set[str]:
+        return set(map(theorem_key, sequents_of(self._run.records("rl_targets"))))
+
+    @functools.cached_property
+    def _tested(self) -> Relatives:
+        splits = ("heldout", "transfer", *self._run.evaluations)
+        return Relatives(s for split in splits for s in sequents_of(self._run.records(split)))

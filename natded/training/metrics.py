@@ -7,7 +7,7 @@ from typing import Any
 
 from natded import hosts
 from natded.records import Record, write_records
-from natded.workdir import Workdir
+from natded.workdir import OUR_LOG, Workdir
 
 
 class Metrics:
@@ -36,9 +36,10 @@ class Metrics:
     def _board(self) -> Any:
         from tensorboardX import SummaryWriter  # noqa: PLC0415
 
-        for events in self._workdir.tensorboard.glob("events.out.tfevents.*"):
+        for events in self._workdir.own_logs():
             events.unlink()
-        return SummaryWriter(str(self._workdir.tensorboard.resolve()), flush_secs=10)
+        folder = str(self._workdir.tensorboard.resolve())
+        return SummaryWriter(folder, flush_secs=10, filename_suffix=OUR_LOG)
 
 
 def _scalars(row: Record, prefix: str) -> Iterator[tuple[str, float]]:

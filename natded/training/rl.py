@@ -44,15 +44,15 @@ class Loop:
         self.rows: list[Record] = []
         self.round = 0
         self.seconds = 0.0
-        self._curriculum = Curriculum(run, Posed())
+        self.curriculum = Curriculum(run, Posed())
         self._stage = Stage(run.workdir.checkpoints / "rl")
 
-    def finish(self) -> None:
-        """Runs the rounds that are left."""
+    def finish(self, rounds: int) -> None:
+        """Runs what is left of so many rounds."""
         twin = self._twin()
         self._restore()
         clock = Clock(self.seconds, self.run.settings.train.save_seconds)
-        done, rounds = self.round, self.rl.rounds
+        done = self.round
         for _ in trange(done, rounds, desc="rl", initial=done, total=rounds, disable=None):
             if self.round == 0 and self.rl.extra_attempts:
                 self._seed_harvest({"model": self.frozen} | twin)
@@ -70,7 +70,7 @@ class Loop:
 
     def _seed_harvest(self, models: dict[str, Model]) -> None:
         """Round 0: extra attempts by the pretrained models, credited to the control too."""
-        targets = self._curriculum.pool(1)
+        targets = self.curriculum.pool(1)
         for at, (name, model) in enumerate(models.items()):
             tried = self._attempt(model, targets, self.rl.extra_attempts, _EXTRA, at)
             self._reap(targets, tried, name)
@@ -78,10 +78,10 @@ class Loop:
 
     def _play_round(self) -> None:
         self.round += 1
-        targets = self._curriculum.pose(self.round)
+        targets = self.curriculum.pose(self.round)
         tried = self._attempt(self.model, targets, self.rl.attempts, _SAMPLE, self.round)
         self._reap(targets, tried, "model")
-        self._curriculum.note_stumbles(self.model.policy, tried)
+        self.curriculum.note_stumbles(self.model.policy, tried)
         row: Record = {"stage": "rl", "round": self.round, "posed": len(targets)}
         row |= {"solved": sum(bool(t.solved) for t in tried), "patterns_rl": _patterns(tried)}
         if self.round == 1 or self.round % self.rl.frozen_every == 0:
@@ -101,16 +101,15 @@ class Loop:
 
     def _attempt(self, model: Model, targets: list[Record], k: int, *place: int) -> list[Tried]:
         seed = (self.run.settings.seed, *place)
-        sampling = Sampling(
-            self.rl.max_steps, k, self.rl.temperature, seed, give_up=True, hasty=True
-        )
+        sampling = Sampling(self.rl.max_steps, k, self.rl.temperature, seed, give_up=True)
+        sampling = sampling._replace(dead_ends=self.rl.dead_ends, hasty=self.rl.hasty)
         return try_all(model, sequents_of(targets), sampling)
 
     def _reap(self, targets: list[Record], results: list[Tried], by: str) -> None:
         for target, tried in zip(targets, results, strict=True):
             self.harvest.add(target, tried.verdicts, self.rl.keep, round=self.round, by=by)
             if target["prompt"] not in self.harvest.proofs:
-                self._curriculum.note_failure(target)
+                self.curriculum.note_failure(target)
 
     def _compare(self, **results: list[Tried]) -> Record:
         """Tallies equal attempts by the model and the frozen control."""
@@ -151,7 +150,7 @@ class Loop:
             "seconds": self.seconds,
             "rows": self.rows,
             "harvest": vars(self.harvest),
-            "posed": vars(self._curriculum.posed),
+            "posed": vars(self.curriculum.posed),
             "tallies": {name: vars(tally) for name, tally in self.tallies.items()},
         }
         self._stage.save(self.round, self._weights(), self.run.settings, progress)
@@ -166,7 +165,7 @@ class Loop:
             self.round, self.seconds = progress["round"], progress["seconds"]
             self.rows = progress["rows"]
             self.harvest = Harvest(**progress["harvest"])
-            self._curriculum.posed = Posed(**progress["posed"])
+            self.curriculum.posed = Posed(**progress["posed"])
             self.tallies = {name: Tally(**tally) for name, tally in progress["tallies"].items()}
             say(f"Resuming RL after round {self.round}")
         self._publish()

@@ -1,72 +1,72 @@
-"""The data of a run: its own and the generated, with no theorem on two sides."""
+"""The data of a run: its own and the generated, with no theorem or relative on two sides."""
 
 import collections
+import functools
 import random
 from collections.abc import Iterable
-from pathlib import Path
 
 from natded import workers
 from natded.errors import InputError
-from natded.logic import generator
 from natded.logic.derivation_data import derivation_splits
 from natded.logic.exclusion import Exclusion
+from natded.logic.generator import Generator
 from natded.logic.keys import theorem_key
 from natded.logic.patterns import PATTERNS
 from natded.logic.proof import parse_proof
-from natded.logic.sequent import parse_prompt
+from natded.logic.relatives import Relatives
+from natded.logic.sequent import Sequent, parse_prompt
 from natded.messages import say
-from natded.records import Record, read_json, read_records
+from natded.records import Record, expanded, read_records
 from natded.settings import DataSettings, Settings, listed
 from natded.training.own_data import OwnData
-from natded.workdir import Workdir
+from natded.versions import ORACLE_FAULT
+from natded.workdir import Workdir, saved_steps
 
 Splits = dict[str, list[Record]]
 
 
-def make_splits(settings: Settings, own: OwnData) -> Splits:
-    """The records of each file in data/."""
+def make_splits(settings: Settings, own: OwnData) -> tuple[Splits, dict[str, int]]:
+    """The records of each file in data/, and how many theorems were `drawn` and `excluded`."""
+    # Numba is slow to import, and a run that has its data does without it.
+    from natded.logic.pools import certified_pools, needs_more_than  # noqa: PLC0415
+
     data, seed, exclusion = settings.data, settings.seed, own.exclusion
     if settings.study == "derivations":
-        return derivation_splits(settings.derivations, seed, exclusion)
+        counts: collections.Counter[str] = collections.Counter()
+        return derivation_splits(settings.derivations, seed, exclusion, counts), dict(counts)
     inherited = _inherited(settings.train.start, exclusion)
-    seen: set[str] = set()
-    proofs = _by_key("data.proof_files", own.proofs, exclusion, seen)
-    targets = _by_key("data.target_files", own.targets, exclusion, seen)
     with workers.processes() as pool:
+        generator = Generator(pool, data, seed, exclusion)
+        generator.reserve(s for records in own.evaluations.values() for s in _sequents(records))
+        proofs = _admitted("data.proof_files", own.proofs, exclusion, generator)
+        targets = _admitted("data.target_files", own.targets, exclusion, generator)
         long: Splits = {}
         if data.certified:
-            # Numba is slow to import, and other data does without it.
-            from natded.logic.pools import certified_pools  # noqa: PLC0415
-
-            long = {
-                name: _without(r, seen)
-                for name, r in certified_pools(pool, data, exclusion).items()
-            }
-            seen.update(_key(record) for records in long.values() for record in records)
-        if proofs:
-            splits = _hold_out(proofs, data.heldout, seed)
-        else:
-            splits = generator.short_splits(pool, data, seed, exclusion, seen)
-        splits |= long or generator.long_splits(pool, data, seed, exclusion, seen)
+            long = certified_pools(pool, data, exclusion, generator.counts)
+            long = {split: _unrelated(long[split], generator.taken) for split in long}
+            generator.reserve(s for records in long.values() for s in _sequents(records))
+        splits = _hold_out(proofs, data.heldout, seed) if proofs else generator.short_splits()
+        needs_more = None if data.study_pools else functools.partial(needs_more_than, data.cap)
+        splits |= long or generator.long_splits(needs_more)
     if targets:
         splits["rl_targets"] = [records[0] for records in targets]
     for split in ("train", "heldout"):
         splits[split] = _knock_out(splits[split], data, f"{seed} {split}")
     if inherited:
-        keys = set(map(_key, inherited))
-        splits |= {split: _without(splits[split], keys) for split in ("heldout", "transfer")}
+        trained = Relatives(_sequents(inherited))
+        splits |= {split: _unrelated(splits[split], trained) for split in ("heldout", "transfer")}
     for split, records in splits.items():
         if not records:
             raise InputError(f"these settings leave no theorem for {split}")
     splits |= own.evaluations
     named = {s: [{"name": f"{s}_{i}"} | r for i, r in enumerate(splits[s])] for s in splits}
     lineage = {"inherited": inherited, "lineage": _lineage(settings.train.start)}
-    return named | (lineage if settings.train.start else {})
+    return named | (lineage if settings.train.start else {}), dict(generator.counts)
 
 
 def _source(start: str) -> Workdir | None:
     """The workdir that holds the checkpoint `start`, if one does."""
-    path = Path(start).expanduser().resolve()
+    path = expanded(start).resolve()
     folders = map(Workdir, (path, *path.parents[:3]) if start and path.is_dir() else ())
     return next((w for w in folders if w.config.exists() and w.data("train").exists()), None)
 
@@ -83,24 +83,56 @@ def _inherited(start: str, exclusion: Exclusion) -> list[Record]:
 
 
 def _lineage(start: str) -> list[Record]:
-    """Why the starting model does not keep the rules of the tracks, if it does not."""
-    source = _source(start) if start else None
-    known = source and source.summary.exists()
-    unknown = ["the training data has not been audited, and may hold this run's test theorems"]
-    faults = read_json(source.summary)["off_track_because"] if source and known else unknown
-    return [{"fault": fault} for fault in faults]
+    """Each `fault` that keeps the starting model off the tracks, and each `oracle` that it had."""
+    source = _source(start)
+    if not (source and source.summary.exists()):
+        unknown = "the training data has not been audited, and may hold this run's test theorems"
+        return [{"fault": unknown}]
+    summary = source.read_summary()
+    faults = [fault for fault in summary["off_track_because"] if not fault.startswith(ORACLE_FAULT)]
+    if expanded(start).resolve().is_relative_to(source.checkpoints / "pretrain"):
+        oracles = inherited_oracles(source)
+    else:
+        oracles = [*summary["oracles"], *source.settings().rl.oracles * has_rounds(source)]
+    return [{"fault": fault} for fault in faults] + [{"oracle": oracle} for oracle in oracles]
 
 
-def _by_key(
-    setting: str, records: list[Record], exclusion: Exclusion, seen: set[str]
+def has_rounds(workdir: Workdir) -> bool:
+    return bool(saved_steps(workdir.checkpoints / "rl"))
+
+
+def inherited_oracles(workdir: Workdir) -> list[str]:
+    """The oracles that shaped the model from which a run started."""
+    lineage = read_records(workdir.data("lineage")) if workdir.settings().train.start else []
+    return [row["oracle"] for row in lineage if "oracle" in row]
+
+
+def clean_tests(workdir: Workdir, cap: int) -> dict[str, list[bool]]:
+    """For data whose splits are apart by key alone, which test theorems leak nothing."""
+    from natded.logic.pools import needs_more_than  # noqa: PLC0415
+
+    trained = Relatives(_sequents(read_records(workdir.data("train"))))
+    heldout = [not trained.include(s) for s in _sequents(read_records(workdir.data("heldout")))]
+    for split in ("rl_targets", "harvest"):
+        if workdir.data(split).exists():
+            for sequent in _sequents(read_records(workdir.data(split))):
+                trained.add(sequent)
+    tested = _sequents(read_records(workdir.data("transfer")))
+    transfer = [not trained.include(s) and needs_more_than(cap, s) for s in tested]
+    return {"heldout": heldout, "transfer": transfer}
+
+
+def _admitted(
+    setting: str, records: list[Record], exclusion: Exclusion, generator: Generator
 ) -> list[list[Record]]:
-    """The records that leak nothing, grouped by theorem. Adds their keys to `seen`."""
+    """The user's records that leak nothing, grouped by theorem. No later split gets these."""
     groups = collections.defaultdict(list)
-    for record in records:
-        sequent = parse_prompt(record["prompt"])
-        if (key := theorem_key(sequent)) not in seen and not exclusion.matches(sequent):
-            groups[key].append(record)
-    seen.update(groups)
+    for record, sequent in zip(records, _sequents(records), strict=True):
+        excluded = exclusion.matches(sequent)
+        generator.counts.update(drawn=1, excluded=int(excluded))
+        if not (excluded or generator.taken.include(sequent)):
+            groups[theorem_key(sequent)].append(record)
+    generator.reserve(_sequents(group[0] for group in groups.values()))
     if dropped := len(records) - sum(map(len, groups.values())):
         say(f"{setting}: left out {dropped:,} that are excluded or in another split")
     if records and not groups:
@@ -109,16 +141,21 @@ def _by_key(
 
 
 def _hold_out(theorems: list[list[Record]], most: int, seed: int) -> Splits:
-    """Holds out some theorems of each length. All proofs of one theorem stay on one side."""
+    """Holds out theorems of each length that have no relative, each with all its proofs."""
+    relatives = Relatives(_sequents(records[0] for records in theorems))
     by_length = collections.defaultdict(list)
     for records in theorems:
         by_length[records[0]["gen_lines"]].append(records)
     splits: Splits = {"train": [], "heldout": []}
     for lines, groups in sorted(by_length.items()):
         random.Random(f"{seed} split {lines}").shuffle(groups)
-        count = min(most, len(groups) // 5)
-        splits["heldout"] += [records[0] for records in groups[:count]]
-        splits["train"] += [record for records in groups[count:] for record in records]
+        room = min(most, len(groups) // 5)
+        for records in groups:
+            if room and not relatives.include(parse_prompt(records[0]["prompt"]), itself=False):
+                splits["heldout"].append(records[0])
+                room -= 1
+            else:
+                splits["train"] += records
     return splits
 
 
@@ -133,9 +170,9 @@ def _knock_out(records: list[Record], data: DataSettings, seed: str) -> list[Rec
     return [record for at, record in enumerate(records) if at not in gone]
 
 
-def _without(records: Iterable[Record], keys: set[str]) -> list[Record]:
-    return [record for record in records if _key(record) not in keys]
+def _unrelated(records: list[Record], others: Relatives) -> list[Record]:
+    return [record for record in records if not others.include(parse_prompt(record["prompt"]))]
 
 
-def _key(record: Record) -> str:
-    return theorem_key(parse_prompt(record["prompt"]))
+def _sequents(records: Iterable[Record]) -> Iterable[Sequent]:
+    return (parse_prompt(record["prompt"]) for record in records)

@@ -5,20 +5,24 @@ from pathlib import Path
 
 from natded import shipped
 from natded.errors import InputError
+from natded.messages import say
 from natded.model.policy import Model
 from natded.model.weights import model_from, read_model
-from natded.records import PathLike
+from natded.records import PathLike, expanded
 from natded.settings import Settings
-from natded.workdir import Workdir, stamped_settings
+from natded.versions import stamped_settings
+from natded.workdir import Workdir
 
 _read_shipped = functools.cache(read_model)
 
 
 def find_model(ckpt: PathLike) -> tuple[Model, Settings]:
     """A shipped model, a model file, or the newest model of a workdir or stage."""
-    if isinstance(ckpt, str) and ckpt in shipped.MODELS:
-        return _read_shipped(shipped.MODELS[ckpt])
-    path = Path(ckpt).expanduser()
+    if isinstance(ckpt, str) and (name := ckpt.removeprefix("shipped:")) in shipped.MODELS:
+        if name == ckpt:
+            _check_unambiguous(name)
+        return _read_shipped(shipped.MODELS[name])
+    path = expanded(ckpt)
     if path.is_file():
         return read_model(path)
     if not path.is_dir():
@@ -37,3 +41,12 @@ def find_model(ckpt: PathLike) -> tuple[Model, Settings]:
         saved = found
     settings = stamped_settings(saved.settings, saved.path)
     return model_from(saved.arrays, settings, saved.path), settings
+
+
+def _check_unambiguous(name: str) -> None:
+    if Path(name).is_file() or Workdir(name).config.exists():
+        raise InputError(
+            f"{name} is both a shipped model and a path here: write shipped:{name} or ./{name}"
+        )
+    if (default := Workdir.of(name, None)).config.exists():
+        say(f"{name} is the shipped model. For your own run, give {default.root}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from natded.logic.drawing import Signs, pretty
+from natded.logic.drawing import Signs, as_typed, pretty
 from natded.logic.export import Named
 from natded.logic.formula import atoms
 from natded.logic.rules import ASSUMPTION, RULES
@@ -38,7 +38,7 @@ def document(proofs: Iterable[Named]) -> Iterator[str]:
 
 def _theorem(number: int, named: Named) -> Iterator[str]:
     _, (premises, conclusion), proof = named
-    names = atoms(line.formula for line in proof)
+    names = [as_typed(name) for name in atoms(line.formula for line in proof)]
     root = "_root_." * bool(_USED_NAMES.intersection(names))
     signs = Signs(falsum=f"{root}False", atom=_atom)
     yield f"theorem proof_{number}" + f" ({' '.join(map(_atom, names))} : Prop)" * bool(names)

@@ -7,11 +7,13 @@ because it can be written just inside the innermost of them. So a line or a box
 is derived once and cited many times.
 """
 
+import functools
 from typing import NamedTuple, TypeVar
 
 import numba
 import numpy as np
 
+from natded.compiling import jit
 from natded.logic.shortest.landmarks import Bits, Landmarks, Numbers
 from natded.logic.shortest.space import MOST_CITED, NONE
 
@@ -44,7 +46,7 @@ _Function = TypeVar("_Function")
 
 def _compiled(function: _Function) -> _Function:
     # Nothing here allocates, and without reference counts the search is three times as fast.
-    return numba.njit(cache=True, nogil=True, _nrt=False)(function)  # type: ignore[call-overload,no-any-return]
+    return jit(function, nogil=True, _nrt=False)
 
 
 class Graph(NamedTuple):
@@ -56,7 +58,7 @@ class Graph(NamedTuple):
     labels: Numbers
 
 
-@numba.njit(cache=True, nogil=True)
+@functools.partial(jit, nogil=True)
 def search(
     graph: Graph,
     marks: Landmarks,
