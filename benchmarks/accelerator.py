@@ -15,8 +15,8 @@ from benchmarks.timing import study_1_data
 from natded import shipped
 from natded.formats.batching import Shapes, micro_batches
 from natded.model import devices
-from natded.model.policy import Model
-from natded.model.registry import make_policy
+from natded.policies.policy import Model
+from natded.policies.registry import make_policy
 from natded.training.corpus import Corpus
 from natded.training.evaluation import greedy
 from natded.training.run import evenly
@@ -29,7 +29,7 @@ LEAST_AGREEMENT = 0.95
 def observed(name, precision, records):
     stored = natded.load_model(name)
     policy = make_policy(dataclasses.replace(stored.policy.settings, precision=precision))
-    examples = Corpus(policy).examples((record["prompt"], record["proof"]) for record in records)
+    examples = Corpus(policy).examples(record["proof"] for record in records)
     _, batch = next(micro_batches(examples, Shapes(8_192)))
     loss, gradient = devices.compiled(jax.value_and_grad(policy.loss))(stored.params, batch)
     solved = [verdict.ok for verdict in greedy(Model(policy, stored.params), records)]

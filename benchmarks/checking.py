@@ -7,7 +7,8 @@ from pathlib import Path
 import natded
 from benchmarks import plain_checker
 from benchmarks.timing import race, study_1_data
-from natded.records import read_records, write_records
+from natded.data.records import read_records
+from natded.files import write_records
 
 
 def attempts(records):

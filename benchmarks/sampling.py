@@ -7,9 +7,9 @@ import natded
 from benchmarks import training
 from benchmarks.timing import race, study_1_data
 from benchmarks.torch_decoder import DEVICE, has_bfloat16, twin_of
+from natded.data.records import sequents_of
 from natded.formats.base import END, PAD
-from natded.model.policy import Sampling
-from natded.training.evaluation import sequents_of
+from natded.policies.policy import Sampling
 from natded.training.run import evenly
 
 ATTEMPTS, MAX_STEPS = 32, 160

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import natded
 from benchmarks.timing import command, seconds, study_1_data
-from natded.logic.targets import valid_sequents
-from natded.records import write_records
+from natded.data.random_sequents import valid_sequents
+from natded.files import write_records
 
 SIZES = (1, 1_000, 10_000)
 MILLION = 1_000_000

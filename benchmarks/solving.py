@@ -11,11 +11,12 @@ import tempfile
 import time
 
 import natded
-from natded.logic.filling import ATOMS, random_formula
+from natded.data.random_formulas import ATOMS, random_formula
+from natded.data.random_sequents import valid_sequents
+from natded.data.records import read_records
+from natded.files import Record
 from natded.logic.sequent import Sequent, parse_prompt
-from natded.logic.targets import valid_sequents
 from natded.logic.truth import value
-from natded.records import Record, read_records
 
 FRESH = 2_000
 REPEATS = 3

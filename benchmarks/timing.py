@@ -9,7 +9,8 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 
 import natded
-from natded.records import Record, read_records
+from natded.data.records import read_records
+from natded.files import Record
 
 REPEATS = 3
 

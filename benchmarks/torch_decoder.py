@@ -9,7 +9,7 @@ from torch.nn import functional
 from transformers.modeling_outputs import CausalLMOutput
 
 from natded.model import devices
-from natded.model.weights import flatten
+from natded.policies.weights import flatten
 
 DEVICE = "cpu" if devices.on_cpu() else "cuda"
 

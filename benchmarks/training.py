@@ -14,8 +14,8 @@ from benchmarks.torch_decoder import DEVICE, has_bfloat16, twin_of
 from natded.config import to_settings
 from natded.formats.batching import micro_batches
 from natded.model import devices
-from natded.model.policy import Model
-from natded.model.registry import make_policy
+from natded.policies.policy import Model
+from natded.policies.registry import make_policy
 from natded.settings import TrainSettings
 from natded.training.corpus import Corpus
 from natded.training.trainer import Trainer
@@ -33,13 +33,13 @@ def untrained(config, precision="float32"):
 
 def batches_for(policy, steps, batch=BATCH):
     rng, corpus = random.Random(0), Corpus(policy)
-    proofs = [(record["prompt"], record["proof"]) for record in study_1_data()["train"]]
+    proofs = [record["proof"] for record in study_1_data()["train"]]
     return [corpus.examples(rng.sample(proofs, batch)) for _ in range(steps)]
 
 
 def ours(model, batches, **changes):
     settings = dataclasses.replace(TrainSettings(), **changes)
-    trainer = Trainer(model.policy.loss, settings, few_rows=model.policy.few_rows)
+    trainer = Trainer(model.policy, model.policy.loss, settings)
 
     def run():
         state = trainer.start(model.params)

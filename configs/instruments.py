@@ -37,7 +37,7 @@ def get_config(variant: str = "") -> ConfigDict:
     if variant == "text":
         config.data.update(per_length=40_000, longest=16, transfer=50, targets=300)
         config.model.update(format="compact", prefix=True, layers=4, width=256, max_prompt=256)
-        config.model.max_steps = 320
+        config.model.update(atoms=10, max_steps=320)
         config.train.update(steps=3_000, batch=192, rate=2e-3, eval_every=3_000)
         config.rl.update(targets=750, fresh=150, largest=9, attempts=8, temperature=1.0)
         config.rl.update(max_steps=192, steps=30, batch=192, rate=6e-4, replay=0.5, memory=0)

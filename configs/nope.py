@@ -2,24 +2,15 @@
 
 from ml_collections import ConfigDict
 
-from natded.config import defaults, with_variant
+from natded.config import defaults, load_config, with_variant
 
 
 def get_config(variant: str = "") -> ConfigDict:
-    config = defaults()
     if variant == "paper":
+        config = defaults()
         config.data.study_pools = True
         config.rl.twin = "rope"
         return config
-    config.data.update(atoms=6, reductio=True, unused=0.25, nested=10_000)
-    config.data.update(targets=2_000, transfer=100)
-    config.model.update(prefix=True, top_down=True, atoms=7, max_steps=320)
-    config.model.update(layers=5, width=96)
-    config.train.update(optimizer="muon", steps=12_000, batch=40, rate=4e-3, warmup=50)
-    config.train.eval_every = 2_000
-    config.rl.update(rounds=36, targets=800, fresh=1_000, largest=13, growth_rounds=12, retry=200)
-    config.rl.update(attempts=8, temperature=1.1, extra_attempts=0, max_steps=200)
-    config.rl.update(keep="shortest", memory=12, restart=False, replay=0.2)
-    config.rl.update(steps=110, batch=32, rate=1.5e-3, warmup=5, final_share=1.0, anneal_rounds=37)
-    config.rl.update(frozen_every=6, eval_every=6)
+    config = load_config("base")
+    config.model.update(prefix=True, top_down=True)
     return with_variant(config, variant)

@@ -5,10 +5,16 @@ from typing import Any, TypeVar
 import numba
 
 _Function = TypeVar("_Function")
+_njit: Any = numba.njit
 
 
-def jit(function: _Function, **options: Any) -> _Function:
+def jit(function: _Function) -> _Function:
     try:
-        return numba.njit(cache=True, **options)(function)  # type: ignore[no-any-return]
+        return _njit(cache=True, nogil=True)(function)  # type: ignore[no-any-return]
     except RuntimeError:  # A read-only install, with no home folder to write to.
-        return numba.njit(**options)(function)  # type: ignore[no-any-return]
+        return _njit(nogil=True)(function)  # type: ignore[no-any-return]
+
+
+def jit_helper(function: _Function) -> _Function:
+    """For a function that allocates nothing. Counting no references makes it much faster."""
+    return _njit(_nrt=False)(function)  # type: ignore[no-any-return]

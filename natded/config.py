@@ -2,22 +2,24 @@
 
 import dataclasses
 import difflib
+import re
 import runpy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ml_collections import ConfigDict
+from absl import flags
+from ml_collections import ConfigDict, config_flags
 
 from natded.errors import InputError
-from natded.records import expanded, read_json
-from natded.settings import Settings
+from natded.files import expanded, read_json
+from natded.policies.registry import check_format
+from natded.settings import Settings, flattened
 from natded.versions import stamped_settings
 
 _PACKAGE = Path(__file__).parent
 # A wheel holds the configs inside the package, and a checkout beside it.
 _SHIPPED = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
-_BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 
 _SMOKE = {
     "data": {
@@ -78,30 +80,37 @@ def load_config(spec: str, overrides: Mapping[str, Any] | None = None) -> Config
     except Exception as error:
         raise InputError(f"{path}: get_config failed: {type(error).__name__}: {error}") from None
     name = f"{path.stem}-{variant}" if variant else path.stem
-    return overridden(to_settings(config), {"name": name, **(overrides or {})})
+    return overridden(Settings.from_dict(config.to_dict()), {"name": name, **(overrides or {})})
 
 
 def overridden(settings: Settings, overrides: Mapping[str, Any]) -> ConfigDict:
     """A config of `settings` with changes by dotted key. Text is read as the setting's type."""
     config = ConfigDict(dataclasses.asdict(settings)).lock()
-    config.update_from_flattened_dict({key: _read(key, value) for key, value in overrides.items()})
-    return config
+    return with_flags(config, [f"--config.{key}={value}" for key, value in overrides.items()])
+
+
+def with_flags(config: ConfigDict, arguments: Sequence[str]) -> ConfigDict:
+    """The config after flags such as `--config.train.steps=100`."""
+    known = flattened(config.to_dict())
+    for key in re.findall(r"(?m)^--?(?:no)?config\.([^=\n]*)", "\n".join(arguments)):
+        if key not in known:
+            near = difflib.get_close_matches(key, known, n=1)
+            raise InputError(f"{key}: no such setting" + (f"; is it {near[0]}?" if near else ""))
+    values, argv = flags.FlagValues(), ["natded", *arguments]
+    values.set_gnu_getopt()
+    config_flags.DEFINE_config_dict("config", config, flag_values=values, sys_argv=argv)
+    try:
+        stray = values(argv)[1:]
+    except flags.Error as error:
+        raise InputError(str(error)) from None
+    if stray:
+        raise InputError(f"{stray[0]}: not a flag; flags are written --name=value")
+    return values.config
 
 
 def to_settings(config: ConfigDict | str) -> Settings:
     """The checked settings of a config, or of its name."""
-    return Settings.from_dict(
-        (load_config(config) if isinstance(config, str) else config).to_dict()
-    )
-
-
-def _read(key: str, value: Any) -> Any:
-    known = Settings().flat()
-    if key not in known:
-        near = difflib.get_close_matches(key, known, n=1)
-        raise InputError(f"{key}: no such setting" + (f"; is it {near[0]}?" if near else ""))
-    kind = type(known[key])
-    try:
-        return _BOOLEANS[str(value).lower()] if kind is bool else kind(str(value))
-    except (KeyError, ValueError):
-        raise InputError(f"{key}: {value!r} is not of type {kind.__name__}") from None
+    config = load_config(config) if isinstance(config, str) else config
+    settings = Settings.from_dict(config.to_dict())
+    check_format(settings)
+    return settings

@@ -1,21 +1,30 @@
 """Several processes that make one run together, through `jax.distributed`.
 
-Every host holds the same state. They split the work on it, and only the first
-reads or writes the workdir. With one host, nothing here imports JAX.
+The first host runs the job as if it were alone, and only it touches the workdir. The others wait
+for it to `spread` a piece of work. The trainer spreads gradients, and sampling spreads attempts.
 """
 
 import functools
-import itertools
 import pickle
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
+
+import cloudpickle
 
 from natded.errors import InputError
 
 _Arguments = ParamSpec("_Arguments")
-_Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+
+# The same bytes give the same function again, and so the code that it has compiled.
+_function_from = functools.lru_cache(maxsize=16)(pickle.loads)
+
+
+class _Team:
+    """`size` is the number of hosts in the job under way."""
+
+    size = 1
 
 
 def join(coordinator: str, count: int, index: int) -> None:
@@ -28,57 +37,71 @@ def join(coordinator: str, count: int, index: int) -> None:
 
 
 def place() -> tuple[int, int]:
-    """This host's number from 0, and how many there are."""
+    """This host's number from 0, and how many have joined. This never imports JAX."""
     jax = sys.modules.get("jax")
-    joined = jax and jax.distributed.is_initialized() and not _Leading.depth
+    joined = jax and jax.distributed.is_initialized()
     return (jax.process_index(), jax.process_count()) if jax and joined else (0, 1)
 
 
-def share(items: Sequence[_Item]) -> Sequence[_Item]:
-    """This host's part of `items`."""
-    index, count = place()
-    return items[index::count]
+def at_work() -> int:
+    return _Team.size
 
 
-def merged(results: Sequence[_Result]) -> list[_Result]:
-    """The results for every host's `share`, in the order of the items."""
-    rounds = itertools.zip_longest(*_gather(results), fillvalue=_Leading)
-    return [result for results in rounds for result in results if result is not _Leading]
+def led(job: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Makes the first host run a job and the others help. All get its result or its error."""
 
-
-def once(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """Makes a function run on the first host alone. The others wait for its result or error."""
-
-    @functools.wraps(function)
-    def led(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
+    @functools.wraps(job)
+    def together(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
         index, count = place()
         if count == 1:
-            return function(*arguments, **options)
-        result = error = None
-        _Leading.depth += 1
+            return job(*arguments, **options)
+        # The first exchange connects the hosts, and would time out if the leader were busy.
+        _gather(None)
+        _Team.size = count
         try:
-            result = None if index else function(*arguments, **options)
-        except (InputError, OSError) as raised:
-            error = raised
+            outcome = _help() if index else _outcome(job, *arguments, **options)
+            if not index:
+                _gather((None, outcome))
         finally:
-            _Leading.depth -= 1
-        result, error = _gather((result, error))[0]
-        if error:
-            raise error
-        return result  # type: ignore[no-any-return]
+            _Team.size = 1
+        return _unwrapped(outcome)  # type: ignore[no-any-return]
 
-    return led
+    return together
 
 
-class _Leading:
-    """Inside a function that runs `once`, the first host is alone."""
+def spread(function: Callable[..., _Result], *arguments: Any) -> list[_Result]:
+    """The result of `function(host, hosts, *arguments)` on each host of the job under way."""
+    if _Team.size == 1:
+        return [function(0, 1, *arguments)]
+    _gather((cloudpickle.dumps(function), arguments))
+    return list(map(_unwrapped, _gather(_outcome(function, *place(), *arguments))))
 
-    depth = 0
+
+def _help() -> Any:
+    """Does each piece of work that the first host sends, until it sends the job's outcome."""
+    while True:
+        function, arguments = _gather(None)[0]
+        if function is None:
+            return arguments
+        _gather(_outcome(_function_from(function), *place(), *arguments))
+
+
+def _outcome(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+    """A result or an error. Raising it here would leave the other hosts waiting."""
+    try:
+        return function(*arguments, **options)
+    except Exception as error:
+        return error
+
+
+def _unwrapped(outcome: Any) -> Any:
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
 
 
 def _gather(value: Any) -> list[Any]:
-    if place()[1] == 1:
-        return [value]
+    """Every host's value."""
     import numpy as np  # noqa: PLC0415
     from jax.experimental.multihost_utils import process_allgather  # noqa: PLC0415
 

@@ -2,14 +2,14 @@
 
 import contextlib
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import filelock
 
 from natded import shipped
 from natded.errors import InputError
-from natded.records import PathLike, Record, expanded, read_json, write_json
+from natded.files import PathLike, Record, expanded, read_json, write_json
 from natded.settings import Settings, listed
 from natded.versions import stamp, stamped_settings, stamped_summary
 
@@ -80,8 +80,7 @@ class Workdir:
         """The splits that hold the researcher's evaluation sets."""
         return sorted(path.stem for path in self.splits.glob("eval_*.jsonl"))
 
-    def has_data(self, settings: Settings) -> bool:
-        splits = (s for s in SPLITS if settings.study == "proofs" or s != "rl_targets")
+    def has_data(self, settings: Settings, splits: Iterable[str]) -> bool:
         evaluations = len(self.evaluations()) >= len(listed(settings.data.eval_files))
         return evaluations and all(self.data(split).exists() for split in splits)
 
@@ -156,8 +155,6 @@ class Workdir:
             yield from _changed_files(key, files, inputs[key])
         if rounds and settings.rl.rounds < rounds[0]:
             yield f"rl.rounds is {settings.rl.rounds} and {rounds[0]} have run"
-        if not self.has_data(settings) and stored.get("benchmarks") != shipped.hashes_digest():
-            yield "a file in data/ is missing, and this release would generate another"
 
     def _tidy(self) -> None:
         """Removes what a killed run left half-written."""

@@ -13,8 +13,6 @@ from typing import Any, TypeVar
 
 import loky
 
-from natded import hosts
-
 _Result = TypeVar("_Result")
 
 
@@ -38,9 +36,8 @@ def confine(slot: int, slots: int) -> None:
     # A process that feeds an accelerator spends much of its time waiting, and is left free.
     if sys.platform == "linux" and slots > 1 and not importlib.util.find_spec("jax_plugins"):
         allowed = sorted(os.sched_getaffinity(0))
-        os.sched_setaffinity(
-            0, {allowed[(slot * count + at) % len(allowed)] for at in range(count)}
-        )
+        ours = {allowed[(slot * count + at) % len(allowed)] for at in range(count)}
+        os.sched_setaffinity(0, ours)
 
 
 def in_order(
@@ -59,18 +56,6 @@ def in_order(
     finally:
         for future in running:
             future.cancel()
-
-
-def shared(
-    pool: Executor, function: Callable[..., _Result], jobs: Iterable[tuple[Any, ...]]
-) -> Iterator[_Result]:
-    """Like `in_order`, with the jobs dealt among the hosts. Every host gets every result."""
-    if (count := hosts.place()[1]) == 1:
-        yield from in_order(pool, function, jobs)
-        return
-    jobs, size = iter(jobs), 2 * count * hosts.once(cores)()
-    while wave := list(itertools.islice(jobs, size)):
-        yield from hosts.merged(list(in_order(pool, function, hosts.share(wave))))
 
 
 def _watch(parent: int) -> None:

@@ -8,10 +8,10 @@ from hypothesis import settings
 
 import natded
 from natded.cli.main import main
-from natded.logic.exclusion import Exclusion
+from natded.data.exclusion import Exclusion
+from natded.data.splits import make_splits
+from natded.data.user_files import UserData
 from natded.settings import DataSettings, ModelSettings, Settings
-from natded.training.own_data import OwnData
-from natded.training.splits import make_splits
 
 ROOT = Path(__file__).parent.parent
 
@@ -39,7 +39,7 @@ TINY = {
 
 def generate(data, seed, exclusion):
     settings = Settings(seed=seed, data=data, model=ModelSettings(atoms=10))
-    return make_splits(settings, OwnData([], [], {}, exclusion, {}))[0]
+    return make_splits(settings, UserData([], [], {}, exclusion, {}))[0]
 
 
 def tiny_flags(workdir, **changes):

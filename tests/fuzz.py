@@ -14,18 +14,19 @@ from pathlib import Path
 import oracles
 
 import natded
+from natded.data.random_sequents import valid_sequents
+from natded.data.records import problems_of
 from natded.errors import InputError
 from natded.formats.compact import CompactFormat
 from natded.formats.full import FullFormat
 from natded.formats.goal_first import GoalFirstFormat
-from natded.logic.checker import check, check_plain, judge
-from natded.logic.drawing import pretty_sequent
-from natded.logic.fallback import tableau_proof
+from natded.logic.bulk.checking import check_texts
+from natded.logic.calculus import RULE_NAMES
+from natded.logic.checker import check, judge
+from natded.logic.export.drawing import pretty_sequent
 from natded.logic.proof import ProofError, proof_text
-from natded.logic.rules import RULE_NAMES
 from natded.logic.sequent import parse_prompt
-from natded.logic.targets import valid_sequents
-from natded.records import problems_of
+from natded.search.tableau import tableau_proof
 
 WORDS = [*"PQRF()~&v>|:;,", "QED", "SEQ", "PRF", "N0", "N1", "N2", "N9", "é", "\0", "", *RULE_NAMES]
 PIECES = [
@@ -89,7 +90,7 @@ def checker(rng):
             for word in words
         ]
     prompt, _, text = " ".join(mutated(rng, words, WORDS)).partition(" PRF ")
-    plain = check_plain(f"{prompt} PRF", text)
+    plain = check_texts(f"{prompt} PRF", text)
     try:
         sequent = parse_prompt(f"{prompt} PRF")
     except InputError:

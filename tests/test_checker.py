@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from natded.logic.calculus import RULE_NAMES, RULES
 from natded.logic.checker import judge
 from natded.logic.formula import subformulas
 from natded.logic.proof import parse_proof, proof_text
-from natded.logic.rules import RULE_NAMES, RULES
 from natded.logic.sequent import Sequent, parse_prompt
 
 

@@ -7,15 +7,16 @@ import pytest
 from conftest import rows, snapshot
 
 import natded
-from natded.analysis.study2 import mark, measures
-from natded.formats import derivations as tokens
+from natded.data.exclusion import Exclusion
+from natded.data.user_files import UserData
 from natded.formats.base import END
-from natded.logic.derivation_data import derivation_splits
-from natded.logic.derivations import derivations, inferred_rules, is_derivation, needed_rules
-from natded.logic.exclusion import Exclusion
 from natded.logic.formula import parse_formula
-from natded.model.derivers import derivation_loss, make_deriver
-from natded.settings import DerivationSettings, ModelSettings
+from natded.settings import DerivationSettings, ModelSettings, Settings
+from natded.study2 import tokens
+from natded.study2.data import make_splits
+from natded.study2.learners import derivation_loss, make_deriver
+from natded.study2.logic import derivations, inferred_rules, is_derivation, needed_rules
+from natded.study2.measures import mark, measures
 
 TINY = {"derivations.problems": 300, "derivations.width": 8, "derivations.epochs": 2}
 TINY |= {"train.steps": 12, "model.layers": 1, "model.width": 16}
@@ -23,7 +24,8 @@ TINY |= {"train.steps": 12, "model.layers": 1, "model.width": 16}
 
 @pytest.fixture(scope="module")
 def data():
-    return derivation_splits(DerivationSettings(problems=1500), 0, Exclusion())
+    settings = Settings(derivations=DerivationSettings(problems=1500))
+    return make_splits(settings, UserData([], [], {}, Exclusion(), {}))[0]
 
 
 def formulas(text):

@@ -8,7 +8,7 @@ import pytest
 from conftest import rows
 
 import natded
-from natded.logic.rules import RULE_NAMES
+from natded.logic.calculus import RULE_NAMES
 
 NAME = "a_b 50% -/ </script> \\end{document}\nsorry é 漢"
 THEOREMS = [

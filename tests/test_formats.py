@@ -14,6 +14,7 @@ from natded.formats.full import FullFormat
 from natded.logic.checker import judge
 from natded.logic.proof import ProofError, parse_proof
 from natded.logic.sequent import parse_prompt
+from natded.policies.policy import Attempt
 
 FORMATS = {
     "full": FullFormat(4),
@@ -35,7 +36,7 @@ def test_every_generated_proof_survives_the_round_trip(format, splits):
     for record in (record for records in splits.values() for record in records):
         sequent = parse_prompt(record["prompt"])
         tokens = format.encode_proof(sequent, parse_proof(record["proof"]))
-        assert format.decode(sequent, tokens) == record["proof"]
+        assert text_of(format, sequent, tokens) == record["proof"]
 
 
 @pytest.mark.parametrize(
@@ -54,7 +55,11 @@ def test_the_text_that_a_model_sees(name, text):
     format = FORMATS[name]
     tokens = format.encode_proof(TOLLENS, parse_proof(TOLLENS_PROOF))
     assert " ".join(format.vocabulary.read(tokens)) == text
-    assert format.decode(TOLLENS, tokens) == TOLLENS_PROOF
+    assert text_of(format, TOLLENS, tokens) == TOLLENS_PROOF
+
+
+def text_of(format, sequent, tokens):
+    return Attempt(format.decode(sequent, tokens)).text
 
 
 def ids(format, text):
@@ -65,7 +70,7 @@ def test_top_down_lines_keep_their_boxes_and_numbers():
     format, sequent = FORMATS["top-down"], parse_prompt("THM ( P v P ) SEQ ( P & P ) PRF")
     lines = {6: "& P P ANDI", 5: "P ORE v P P", 3: "| P AS", 4: "| P REIT", 2: "| P AS"}
     tokens = ids(format, " ".join([*lines.values(), "QED"]))
-    assert format.decode(sequent, tokens) == (
+    assert text_of(format, sequent, tokens) == (
         "N1 ( P v P ) : PR ; N2 | P : AS ; N3 | P : AS ; N4 | P : R N3 ;"
         " N5 P : ORE N1 N3 N4 N3 N4 ; N6 ( P & P ) : ANDI N5 N5 ; QED"
     )
@@ -107,7 +112,7 @@ def test_the_compact_vocabulary_is_that_of_study_1():
 def test_a_line_with_nothing_to_cite_cites_itself():
     compact = FORMATS["compact"]
     tokens = ids(compact, "Q : REIT ; QED")
-    text = compact.decode(parse_prompt("THM P SEQ Q PRF"), tokens)
+    text = text_of(compact, parse_prompt("THM P SEQ Q PRF"), tokens)
     assert text == "N1 P : PR ; N2 Q : R N2 ; QED"
 
 

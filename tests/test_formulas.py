@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from natded.data.exclusion import Exclusion
+from natded.data.keys import theorem_key
 from natded.errors import InputError, LimitError
-from natded.logic.exclusion import Exclusion
 from natded.logic.formula import MAX_NESTING, parse_formula
-from natded.logic.keys import theorem_key
 from natded.logic.sequent import parse_prompt
-from natded.logic.truth import countermodel
+from natded.logic.truth import refuting_row
 
 
 def key(prompt):
@@ -50,7 +50,7 @@ def test_nesting_is_limited():
 
 @given(oracles.prompts())
 def test_truth_tables_agree_with_evaluation(prompt):
-    valuation = countermodel(parse_prompt(prompt))
+    valuation = refuting_row(parse_prompt(prompt))
     assert oracles.is_valid(prompt) if valuation is None else oracles.refutes(valuation, prompt)
 
 

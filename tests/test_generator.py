@@ -5,11 +5,11 @@ import pytest
 from conftest import generate
 
 from natded import workers
+from natded.data.detours import is_direct
+from natded.data.exclusion import Exclusion
+from natded.logic.calculus import RULE_NAMES
 from natded.logic.checker import judge
-from natded.logic.exclusion import Exclusion
-from natded.logic.leanness import is_lean
 from natded.logic.proof import parse_proof
-from natded.logic.rules import RULE_NAMES
 from natded.logic.sequent import parse_prompt
 from natded.settings import DataSettings
 
@@ -63,7 +63,7 @@ def test_every_proof_is_lean(splits):
     ],
 )
 def test_a_repeated_line_or_goal_is_not_lean(text):
-    assert not is_lean(parse_proof(text))
+    assert not is_direct(parse_proof(text))
 
 
 def test_quotas_and_shares(splits):

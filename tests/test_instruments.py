@@ -8,17 +8,17 @@ from conftest import TINY, generate, rows, snapshot, tiny_flags
 from tensorboardX.proto.event_pb2 import Event
 
 import natded
-from natded.analysis.instruments import frontier
+from natded.analysis.frontier import frontier
 from natded.analysis.statistics import mean, pass_at
+from natded.data.exclusion import Exclusion
+from natded.data.keys import theorem_key
+from natded.files import write_records
 from natded.formats.batching import Example, Shapes, micro_batches
-from natded.logic.exclusion import Exclusion
-from natded.logic.keys import theorem_key
 from natded.logic.patterns import PATTERNS
 from natded.logic.proof import parse_proof
 from natded.logic.sequent import parse_prompt
-from natded.model.policy import Model, Sampling
-from natded.model.registry import make_policy
-from natded.records import write_records
+from natded.policies.policy import Model, Sampling
+from natded.policies.registry import make_policy
 from natded.settings import DataSettings, ModelSettings
 from natded.training.algorithms import as_sampled, grpo_loss
 from natded.training.evaluation import try_all

@@ -10,12 +10,12 @@ from conftest import ROOT, generate, rows, tiny_flags
 
 import natded
 from natded import shipped
-from natded.logic.exclusion import Exclusion
-from natded.logic.keys import theorem_key
-from natded.logic.relatives import Relatives
+from natded.data.exclusion import Exclusion
+from natded.data.keys import theorem_key
+from natded.data.relatives import Relatives
+from natded.data.user_files import read_user_data
 from natded.logic.sequent import parse_prompt
 from natded.settings import DataSettings
-from natded.training.own_data import read_own_data
 
 
 def with_fewer_premises(prompt):
@@ -53,7 +53,7 @@ def test_a_folder_excludes_the_valid_sequents_of_every_file(tmp_path):
     (tmp_path / "deep").mkdir()
     (tmp_path / "deep/sheet.txt").write_text("|- p\np & q |- q v r\n")
     (tmp_path / "README.md").write_text("Not a sequent.")
-    exclusion = read_own_data(
+    exclusion = read_user_data(
         DataSettings(exclude=str(tmp_path), exclude_benchmarks=False)
     ).exclusion
     assert exclusion.matches(natded.parse("s, r & p |- p v q"))

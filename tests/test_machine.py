@@ -5,18 +5,18 @@ import oracles
 import pytest
 from conftest import generate
 
+from natded.data.exclusion import Exclusion
+from natded.data.random_sequents import valid_sequents
 from natded.errors import LimitError
+from natded.logic.calculus import RULE_NAMES
 from natded.logic.checker import judge
-from natded.logic.exclusion import Exclusion
 from natded.logic.formula import parse_formula
-from natded.logic.machine import ACTIONS, Action, Machine
 from natded.logic.proof import ProofError, parse_proof, proof_text
-from natded.logic.rules import RULE_NAMES
 from natded.logic.sequent import parse_prompt
-from natded.logic.tactics import actions_of, steps_of
-from natded.logic.targets import valid_sequents
-from natded.model.policy import Sampling
-from natded.model.random_legal import RandomLegal
+from natded.policies.policy import Sampling
+from natded.policies.random_legal import RandomLegal
+from natded.search.machine import ACTIONS, Action, Machine
+from natded.search.proof_to_actions import actions_of, steps_of
 from natded.settings import DataSettings
 
 

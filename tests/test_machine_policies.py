@@ -18,12 +18,12 @@ from natded.analysis.audit import audit
 from natded.formats import goal_first
 from natded.formats.batching import Shapes, micro_batches
 from natded.logic.checker import judge
-from natded.logic.machine import Machine, played
 from natded.logic.proof import ProofError, parse_proof
 from natded.logic.sequent import parse_prompt
 from natded.model import devices
-from natded.model.policy import Sampling
-from natded.model.registry import make_policy
+from natded.policies.policy import Sampling
+from natded.policies.registry import make_policy
+from natded.search.machine import Machine, played
 from natded.settings import ModelSettings
 from natded.training.evaluation import try_all
 from natded.workdir import Workdir
@@ -48,7 +48,7 @@ def cases_tokens():
 
 
 def test_goal_first_round_trip(splits):
-    assert FORMAT.decode(parse_prompt(CASES), cases_tokens()[1]) == CASES_PROOF
+    assert FORMAT.decode(parse_prompt(CASES), cases_tokens()[1]) == parse_proof(CASES_PROOF)
     for record in splits["heldout"] + splits["transfer"]:
         sequent = parse_prompt(record["prompt"])
         text = FORMAT.decode(sequent, FORMAT.encode_proof(sequent, parse_proof(record["proof"])))
@@ -58,7 +58,7 @@ def test_goal_first_round_trip(splits):
 def test_decoding_reads_the_actions_alone():
     actions = [t for t in cases_tokens()[1] if t % goal_first.WRITTEN_KINDS >= goal_first.REFUTE]
     assert len(actions) == 4
-    assert FORMAT.decode(parse_prompt(CASES), actions) == CASES_PROOF
+    assert FORMAT.decode(parse_prompt(CASES), actions) == parse_proof(CASES_PROOF)
 
 
 @given(st.lists(st.integers(0, 12 * goal_first.WRITTEN_KINDS)))
@@ -121,7 +121,7 @@ def calls():
 
 def oracles_among(called):
     """Whole modules are forbidden, so that a new way into one is too."""
-    modules = ("checker.py", "kernel.py", "truth.py", "validity.py")
+    modules = ("checker.py", "compiled.py", "truth.py", "validity.py")
     ours = (code for code in called if "natded" in code.co_filename and code.co_name[0] != "<")
     return {
         code.co_qualname

@@ -4,15 +4,19 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from flax import nnx
 
 import natded
 from natded.formats.base import END
 from natded.formats.batching import Shapes, micro_batches
 from natded.logic.proof import parse_proof
 from natded.logic.sequent import parse_prompt
-from natded.model import structure
-from natded.model.policy import Sampling
-from natded.model.registry import make_policy
+from natded.model import aids
+from natded.model.blocks import readout
+from natded.policies.learner import Learner
+from natded.policies.policy import Sampling
+from natded.policies.registry import make_policy
+from natded.policies.weights import flatten
 from natded.settings import ModelSettings, TrainSettings
 from natded.training.trainer import Trainer, learning_rate
 
@@ -64,7 +68,7 @@ def test_padding_on_either_side_changes_no_logit(model):
 
 def test_the_echo_grows_with_the_match_and_fades_with_distance():
     tokens = np.random.default_rng(0).integers(2, 4, 20).tolist()
-    bias = structure.echo_bias(jnp.array([tokens]), 3, lambda x: x)[0]
+    bias = aids.echo_bias(jnp.array([tokens]), 3, lambda x: x)[0]
     for query in range(20):
         for key in range(query + 1):
             ours, theirs = tokens[query::-1], tokens[:key][::-1]
@@ -73,9 +77,9 @@ def test_the_echo_grows_with_the_match_and_fades_with_distance():
 
 
 def test_tree_places_count_the_parts_to_come_and_the_open_connectives():
-    words, arities = ",P~>", (structure.NO_SYMBOL, 0, 1, 2)
+    words, arities = ",P~>", (aids.NO_SYMBOL, 0, 1, 2)
     tokens = jnp.array([[words.index(word) for word in ",>~>PP~P,P,~P"]])
-    to_come, open_now = structure.tree_places(tokens, arities, lambda x: x)
+    to_come, open_now = aids.tree_places(tokens, arities, lambda x: x)
     assert to_come[0].tolist() == [0, 2, 2, 3, 2, 1, 1, 0, 0, 0, 0, 1, 0]
     assert (open_now[0] - 8).tolist() == [0, 1, 2, 3, 3, 1, 2, 0, 0, 0, 0, 1, 0]
 
@@ -153,7 +157,7 @@ def test_accumulating_gradients_equals_one_large_batch(splits):
     policy, params = untrained()
     examples, moments = examples_of(policy, splits["heldout"][:12]), []
     for tokens in (100, 2000):
-        trainer = Trainer(policy.loss, TrainSettings(micro_tokens=tokens, clip=1e6))
+        trainer = Trainer(policy, policy.loss, TrainSettings(micro_tokens=tokens, clip=1e6))
         moments.append(trainer.step(trainer.start(params), examples, 1e-3)[0].optimizer)
     for small, large in zip(*map(jax.tree.leaves, moments), strict=True):
         np.testing.assert_allclose(small, large, atol=1e-5)
@@ -164,3 +168,20 @@ def test_the_paper_model_and_schedule_are_those_of_study_1():
     assert round(sum(weight.size for weight in jax.tree.leaves(shapes)), -5) == 3_200_000
     rates = [learning_rate(step, 6000, 200, 1e-3, 1e-4) for step in (99, 200, 3100, 6000)]
     assert rates == pytest.approx([5e-4, 1e-3, 5.5e-4, 1e-4])
+
+
+def test_muon_takes_hidden_matrices_whatever_they_are_called():
+    class Network(nnx.Module):
+        def __init__(self, rngs):
+            self.table = nnx.Embed(8, 4, rngs=rngs)
+            self.anything = nnx.Linear(4, 4, rngs=rngs)
+            self.last = readout(4, 8, rngs)
+
+    class Mine(Learner):
+        network, loss = staticmethod(Network), None
+
+    learner = Mine()
+    state = Trainer(learner, lambda *_: 0, TrainSettings(optimizer="muon")).start(learner.init(0))
+    assert [name for name in flatten(state.optimizer) if ".muon." in name and ".mu." in name] == [
+        "1.inner_states.muon.inner_state.0.mu.anything.kernel"
+    ]

@@ -1,32 +1,66 @@
 import ast
+import inspect
+import itertools
+import re
 import subprocess
 import sys
 import zipfile
 
 import nbclient
 import nbformat
+import pytest
 from conftest import ROOT
 
-from natded.settings import Settings
+from natded.config import overridden, to_settings
+from natded.settings import Section, Settings
+from natded.sweep.grid import grid_points
 
-LAYERS = ["logic", "formats", "model", "training", "analysis", "api", "cli"]
+# Each folder or module imports only from those before it.
+LAYERS = [
+    *("errors", "messages", "files", "workers", "hosts", "compiling", "shipped"),
+    *("logic", "settings", "versions", "workdir", "search", "data", "formats", "model"),
+    *("policies", "config", "training", "analysis", "study2", "sweep", "api", "cli"),
+]
+SOURCES = sorted((ROOT / "natded").rglob("[a-z]*.py"))
+
+
+def imported(path):
+    """The folders and modules of natded that a file imports, at its top or in a function."""
+    names = []
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom):
+            names += [f"{node.module}.{alias.name}" for alias in node.names]
+        elif isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+    # Plain `import natded` reaches the functions of the API.
+    return {[*name.split("."), "api"][1] for name in names if name.split(".")[0] == "natded"}
+
+
+def layer(path):
+    return path.relative_to(ROOT / "natded").parts[0].removesuffix(".py")
 
 
 def test_imports_run_one_way():
-    for path in (ROOT / "natded").rglob("*.py"):
-        own = path.relative_to(ROOT / "natded").parts[0]
-        nodes = ast.walk(ast.parse(path.read_text()))
-        modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
-        used = {layer for layer in LAYERS for name in modules if name.startswith(f"natded.{layer}")}
-        allowed = LAYERS[: LAYERS.index(own) + 1] if own in LAYERS else []
-        assert used <= {"logic", *allowed}, path
+    for path in SOURCES:
+        assert imported(path) <= set(LAYERS[: LAYERS.index(layer(path)) + 1]), path
 
 
-def test_logic_and_formats_load_without_jax():
-    paths = [path for layer in LAYERS[:2] for path in (ROOT / "natded" / layer).rglob("[a-z]*.py")]
+def test_few_files_know_of_hosts_and_none_outside_it_imports_study_2():
+    knowing = {path.stem for path in SOURCES if "hosts" in imported(path)}
+    assert knowing == {"trainer", "evaluation", "runs", "data", "modes"}
+    assert {layer(path) for path in SOURCES if "study2" in imported(path)} == {"study2"}
+
+
+def test_everything_down_to_the_formats_loads_without_jax():
+    paths = [path for path in SOURCES if layer(path) in LAYERS[: LAYERS.index("model")]]
     modules = ", ".join(".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths)
-    code = f"import sys, {modules}; print('jax' in sys.modules)"
+    code = f"import sys, natded.config, {modules}; print('jax' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "False\n"
+
+
+def test_the_architecture_page_gives_every_file_a_job():
+    page = (ROOT / "docs/architecture.md").read_text()
+    assert [path for path in SOURCES if f"`{path.name}`" not in page] == []
 
 
 def test_shipped_models_are_small():
@@ -34,9 +68,34 @@ def test_shipped_models_are_small():
     assert 0 < max(sizes) < 5_000_000
 
 
-def test_every_setting_is_documented():
+def settings_rows(section, prefix=""):
+    """A table row for each setting, with the meaning that stands under it in settings.py."""
+    (body,) = (node.body for node in ast.parse(inspect.getsource(type(section))).body)
+    for node, below in itertools.pairwise([*body, None]):
+        if not isinstance(node, ast.AnnAssign):
+            continue
+        key, value = prefix + node.target.id, getattr(section, node.target.id)
+        if isinstance(value, Section):
+            yield from settings_rows(value, f"{key}.")
+        else:
+            shown = str(value).lower().replace(",", ", ")
+            yield f"| `{key}` | {shown} | {ast.literal_eval(below.value)} |"
+
+
+def test_the_table_of_settings_is_that_of_the_code():
     page = (ROOT / "docs/configs.md").read_text()
-    assert [key for key in Settings().flat() if f"`{key}`" not in page] == []
+    table = page.partition("| Setting | Default | Meaning |\n|---|---|---|\n")[2].splitlines()
+    assert table == list(settings_rows(Settings()))
+    assert len(table) == len(Settings().flat())
+
+
+@pytest.mark.parametrize("name", [path.stem for path in (ROOT / "configs").glob("*.py")])
+def test_every_shipped_recipe_and_each_point_of_its_sweep_is_accepted(name):
+    text = (ROOT / "docs/configs.md").read_text()
+    for variant in {"", "smoke", *re.findall(rf"`{name}:(\w+)`", text)}:
+        settings = to_settings(f"{name}:{variant}")
+        for _, changes in grid_points(settings.sweep):
+            assert to_settings(overridden(settings, changes)).seed == int(changes["seed"])
 
 
 def test_the_wheel_works_outside_the_checkout(tmp_path):
@@ -52,7 +111,12 @@ print(natded.__file__)"""
     assert str(tmp_path) in subprocess.check_output(
         [sys.executable, "-c", code], cwd=tmp_path, text=True
     )
-    for name in ("natded/py.typed", "natded/analysis/pages/run.html", "*/licenses/LICENSE"):
+    for name in (
+        "natded/py.typed",
+        "natded/study2/report.html",
+        "natded/analysis/pages/run.html",
+        "*/licenses/LICENSE",
+    ):
         assert any(tmp_path.glob(name))
 
 

@@ -7,9 +7,9 @@ import time
 
 import fuzz
 import pytest
-from conftest import rows, spawn, tiny_flags
+from conftest import ROOT, rows, spawn, tiny_flags
 
-from natded.logic import checker
+import natded
 
 QUIET = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 
@@ -19,12 +19,14 @@ def test_mutated_input_is_answered_or_refused(target):
     assert 10 < sum(target(random.Random(case)) for case in range(1500)) < 1400
 
 
-def test_the_checker_is_the_same_compiled_and_not(monkeypatch):
-    def outcomes(threshold):
-        monkeypatch.setattr(checker, "_COMPILE_AFTER", threshold)
-        return [fuzz.checker(random.Random(case)) for case in range(300)]
-
-    assert outcomes(0) == outcomes(float("inf"))
+def test_verify_says_the_same_in_bulk_as_one_by_one(monkeypatch):
+    cases = rows(ROOT / "tests/cases/checker_cases.jsonl")
+    monkeypatch.delitem(sys.modules, "natded.logic.bulk.checking")
+    alone = list(natded.verify(cases))
+    assert [record["ok"] for record in alone] == [case["expect"] for case in cases]
+    assert "natded.logic.bulk.checking" not in sys.modules
+    assert list(natded.verify(cases * 70))[-len(cases) :] == alone
+    assert "natded.logic.bulk.checking" in sys.modules
 
 
 def test_a_run_stopped_by_a_failed_write_or_ctrl_c_resumes(finished, tmp_path, cli):

@@ -10,8 +10,8 @@ from conftest import rows, tiny_flags
 import natded
 from natded.analysis.measures import measure
 from natded.analysis.statistics import paired, rate
+from natded.data.keys import theorem_key
 from natded.logic.checker import Verdict, judge
-from natded.logic.keys import theorem_key
 from natded.logic.sequent import parse_prompt
 from natded.training.checkpoints import Stage
 from natded.training.harvest import Harvest, Tally
@@ -65,14 +65,14 @@ def test_each_way_to_name_a_model(finished, tmp_path):
 def test_the_report_is_self_contained_and_keeps_names_as_text(finished, tmp_path, cli):
     copy = shutil.copytree(finished, tmp_path / "copy")
     page = (finished / "report/index.html").read_text()
-    assert page.count("<img") == 11
+    assert page.count("<img") == 12
     assert not re.search(r'(src|href)="(?!data:)', page)
     shutil.rmtree(copy / "report")
     assert natded.report(copy).read_text() == page
     (copy / "summary.json").write_text(json.dumps(summary_of(copy) | {"name": "<script>"}))
     assert cli("--mode=report", f"--workdir={copy}", f"--workdir={finished}")[0] == 0
     both = (copy / "report/comparison.html").read_text()
-    assert (both.count("<img"), "<script>" in both, "&lt;script&gt;" in both) == (4, False, True)
+    assert (both.count("<img"), "<script>" in both, "&lt;script&gt;" in both) == (5, False, True)
 
 
 def test_the_paper_recipe_pools_a_twin_and_says_that_it_is_off_track(tmp_path, cli):
@@ -123,3 +123,15 @@ def test_renumbered_and_padded_copies_count_as_one_proof():
         other = prompt.replace("Q )", f"( {name} v P ) )")
         tally.add(other, [judge(parse_prompt(other), texts[0].replace("Q )", f"( {name} v P ) )"))])
     assert tally.frontier == 2
+
+
+def test_a_pilot_without_controls_learns_the_same(finished, tmp_path, cli):
+    for part in ("data", "checkpoints/pretrain"):
+        shutil.copytree(finished / part, tmp_path / part)
+    shutil.copy(finished / "config.json", tmp_path)
+    status, table, _ = cli("--mode=expert_iter", *tiny_flags(tmp_path, rl__controls=False))
+    assert (status, "replay control" in table) == (0, False)
+    assert same_weights(finished, tmp_path)
+    assert not any(
+        "replay" in key or "frozen" in key for key in rows(tmp_path / "metrics.jsonl")[-1]
+    )

@@ -7,15 +7,15 @@ import pytest
 from conftest import rows
 
 import natded
+from natded.data.random_formulas import ATOMS, random_formula
+from natded.data.random_sequents import valid_sequents
 from natded.logic.checker import judge
-from natded.logic.filling import ATOMS, random_formula
 from natded.logic.formula import FALSUM
 from natded.logic.proof import parse_proof
 from natded.logic.sequent import Sequent, parse_prompt
-from natded.logic.shortest.bounds import shortest
-from natded.logic.shortest.space import space_of
-from natded.logic.targets import valid_sequents
-from natded.logic.truth import countermodel
+from natded.logic.truth import refuting_row
+from natded.search.shortest.bounds import shortest
+from natded.search.shortest.space import space_of
 
 HARD = "|- ((p <-> q) <-> r) -> (p <-> (q <-> r))"
 
@@ -28,7 +28,7 @@ def small_theorems(seed):
             random_formula(rng, leaves, rng.randint(0, 2)) for _ in range(rng.randint(1, 3))
         )
         sequent = Sequent(tuple(premises), conclusion)
-        if sequent not in seen and countermodel(sequent) is None:
+        if sequent not in seen and refuting_row(sequent) is None:
             seen.add(sequent)
             yield sequent
 

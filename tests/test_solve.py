@@ -11,11 +11,11 @@ from hypothesis import given
 from oracles import pigeons
 
 import natded
+from natded.data.random_sequents import valid_sequents
 from natded.logic import validity
 from natded.logic.checker import check
-from natded.logic.fallback import tableau_proof
 from natded.logic.sequent import parse_prompt
-from natded.logic.targets import valid_sequents
+from natded.search.tableau import tableau_proof
 
 CHAIN = ", ".join(f"p{i} -> p{i + 1}" for i in range(200)) + " |- p0 -> p200"
 THIRTY = [f"p{i}" for i in range(30)]
@@ -96,7 +96,7 @@ def test_a_countermodel_needs_no_jax(monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     process = spawn("--mode=solve", "--theorem=p -> q |- p", stdout=-1, stderr=subprocess.PIPE)
     out, imports = process.communicate()
-    assert (process.returncode, "pysat" in imports, "jax" in imports) == (1, True, False)
+    assert (process.returncode, "natded.logic" in imports, "jax" in imports) == (1, True, False)
     assert_right(json.loads(out))
 
 

@@ -5,7 +5,8 @@ import time
 import pytest
 from conftest import rows, snapshot, spawn, tiny_flags
 
-from natded.analysis.comparison import Results, compare, grouped
+from natded.analysis.comparison import compare
+from natded.analysis.results import Results, grouped
 
 
 def test_a_killed_sweep_resumes_and_a_failed_run_stops_no_other(finished, tmp_path, cli):
@@ -67,7 +68,7 @@ def test_a_comparison_pairs_theorems_and_counts_each_once():
         run("y", 0, "d"),
         run("y", 1, "a"),
     ]
-    result = compare(grouped(runs))
+    result = compare(grouped(runs), lambda run: [])
     (test,) = result["paired"]
     assert (test["n"], test["wins"], test["losses"], test["p"]) == (4, 3, 1, pytest.approx(10 / 16))
     assert test["points"]["values"] == [50, 25]

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import natded
 from natded.errors import InputError
-from natded.logic.drawing import pretty_sequent
+from natded.logic.export.drawing import pretty_sequent
+from natded.logic.notation.sequents import parse_typed
 from natded.logic.sequent import parse_prompt
-from natded.logic.typed import parse_typed
 
 SPELLINGS = {
     "THM SEQ ( ~ p ) PRF": ("|- {}p", r"~ ¬ ∼ - − ! not \neg \lnot \sim"),

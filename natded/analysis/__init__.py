@@ -1,1 +1,1 @@
-"""Statistics, the summary of a run, its graphs and its report."""
+"""What a run shows: statistics, frontiers, graphs and the report."""

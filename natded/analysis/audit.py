@@ -1,7 +1,8 @@
 """Whether a workdir's stored training proofs keep the rules of the tracks."""
 
+from natded.data.records import problems_of, read_records
+from natded.files import Record
 from natded.logic.checker import judge
-from natded.records import Record, problems_of, read_records
 from natded.workdir import Workdir
 
 PUBLIC_CAP = 6
@@ -9,18 +10,11 @@ PUBLIC_CAP = 6
 
 def audit(workdir: Workdir, rounds: int) -> Record:
     """Reads the files back. `faults` is empty if the rules were kept."""
-    supervised = (
-        record["proof"].split().count(";") for record in read_records(workdir.data("train"))
-    )
-    longest = max(supervised)
+    longest = max(r["proof"].split().count(";") for r in read_records(workdir.data("train")))
     faults = [f"a supervised proof has {longest} lines"] if longest > PUBLIC_CAP else []
     if workdir.settings().train.start:
-        lineage = read_records(workdir.data("lineage"))
-        faults += [
-            f"in the model that it started from, {row['fault']}"
-            for row in lineage
-            if "fault" in row
-        ]
+        inherited = filter(None, (r.get("fault") for r in read_records(workdir.data("lineage"))))
+        faults += [f"in the model that it started from, {fault}" for fault in inherited]
     long = unproved = foreign = 0
     for problem in problems_of(workdir.data("harvest")) if rounds else ():
         record, lines = problem.record, problem.attempt.split().count(";")

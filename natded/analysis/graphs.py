@@ -1,4 +1,4 @@
-"""The graphs of a run."""
+"""The graphs of one run. Those that a comparison has too are in curves.py."""
 
 from collections.abc import Callable
 
@@ -8,30 +8,27 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from natded.analysis import plotting
+from natded.analysis.curves import Curve, shared_graphs
 from natded.analysis.plotting import MODELS, Rows, band, label, series
-from natded.records import Record
+from natded.analysis.results import Results
+from natded.files import Record
 
-_SPLITS = {"heldout": "held-out", "rl_targets": "targets", "transfer": "transfer"}
 
-
-def draw_graphs(summary: Record, metrics: Rows) -> dict[str, Figure]:
+def draw_graphs(run: Results) -> dict[str, Figure]:
     """Each graph that the run has the figures for, by its title."""
     graphs: dict[str, tuple[str, Callable[[Axes, Record, Rows], None]]] = {
         "Solve rate by stated length": ("greedy", _by_length),
-        "Solve rate by certified length": ("certified", _by_certified_length),
-        "pass@k on transfer": ("pass_at_k", _pass_at_k),
         "How likely RL's proofs were": ("log_probability", _likelihood),
         "Written against stated length": ("greedy", _written),
         "Kinds of error past the cap": ("greedy", _errors),
         "Rule counts in the pretraining data": ("greedy", _rules),
         "Loss over training": ("greedy", _loss),
         "Solve rate over training": ("greedy", _over_training),
-        "Targets and transfer by round": ("rounds", _by_round),
         "Targets found by round": ("rounds", _found),
-        "Knocked-out patterns by round": ("knockouts", _knockouts),
     }
-    shown = {title: draw for title, (field, draw) in graphs.items() if summary.get(field)}
-    return plotting.figures(shown, summary, metrics)
+    shown = {title: draw for title, (field, draw) in graphs.items() if run.summary.get(field)}
+    curves = [Curve([run], model, *style) for model, style in MODELS.items()]
+    return shared_graphs(curves) | plotting.figures(shown, run.summary, run.metrics)
 
 
 def _models(by_name: Record) -> list[tuple[Record, str, str]]:
@@ -48,37 +45,12 @@ def _by_length(axes: Axes, summary: Record, metrics: Rows) -> None:
     label(axes, "lines (held-out to the cap, then transfer)", "greedy, Wilson 95%", rates=True)
 
 
-def _by_certified_length(axes: Axes, summary: Record, metrics: Rows) -> None:
-    for reach, *style in _models(summary["certified"]["models"]):
-        band(axes, list(reach["by_length"]), list(reach["by_length"].values()), *style)
-    tries = f"proved in {1 + summary['certified']['attempts']} attempts, Wilson 95%"
-    label(axes, plotting.NEEDED, tries, rates=True)
-
-
-def _pass_at_k(axes: Axes, summary: Record, metrics: Rows) -> None:
-    curves = summary["pass_at_k"]
-    for found, *style in _models(curves["models"]):
-        band(axes, curves["k"], found["curve"], *style)
-    plotting.over_k(axes, f"pass@k, 95% over {len(curves['theorems'])} theorems")
-
-
 def _likelihood(axes: Axes, summary: Record, metrics: Rows) -> None:
     for bins, *style in _models(summary["log_probability"]):
-        points = [
-            dict(zip(("low", "mean", "high"), b["quartiles"], strict=True)) for b in bins.values()
-        ]
+        quartiles = (found["quartiles"] for found in bins.values())
+        points = [{"low": low, "mean": median, "high": high} for low, median, high in quartiles]
         band(axes, list(bins), points, *style)
     label(axes, "pruned lines of a harvested proof", "log-probability: median, quartiles")
-
-
-def _knockouts(axes: Axes, summary: Record, metrics: Rows) -> None:
-    for at, name in enumerate(summary["knockouts"]):
-        for model, line in (("rl", ".-"), ("frozen", ".--")):
-            rows = [row for row in metrics if f"patterns_{model}" in row]
-            shares = [row[f"patterns_{model}"][name] / row["posed"] for row in rows]
-            shown = name if model == "rl" else f"{name}, frozen"
-            axes.plot([row["round"] for row in rows], shares, line, color=f"C{at}", label=shown)
-    label(axes, "round", "targets proved with the pattern", rates=True)
 
 
 def _written(axes: Axes, summary: Record, metrics: Rows) -> None:
@@ -125,26 +97,13 @@ def _loss(axes: Axes, summary: Record, metrics: Rows) -> None:
 
 def _over_training(axes: Axes, summary: Record, metrics: Rows) -> None:
     for split in ("heldout", "transfer"):
-        axes.plot(*series(metrics, "pretrain", "step", split), "o-", label=_SPLITS[split], ms=3)
+        axes.plot(*series(metrics, "pretrain", "step", split), "o-", label=split, ms=3)
     label(axes, "step", "greedy, on up to 500 theorems", rates=True)
 
 
-def _by_round(axes: Axes, summary: Record, metrics: Rows) -> None:
-    for split, line in (("rl_targets", "--"), ("transfer", "-")):
-        before = summary["greedy"]["pretrained"][split]["rate"]
-        frozen = f"{_SPLITS[split]}, frozen"
-        axes.axhline(before, color=MODELS["pretrained"][1], linestyle=line, label=frozen, lw=1)
-        for name in ("replay", "rl"):
-            shown, colour = MODELS[name]
-            rounds, rates = series(metrics, "rl", "round", f"{split}_{name}")
-            shown = f"{_SPLITS[split]}, {shown}"
-            axes.plot([0, *rounds], [before, *rates], f"o{line}", color=colour, label=shown, ms=3)
-    label(axes, "round", "greedy, on up to 500 theorems", rates=True)
-
-
 def _found(axes: Axes, summary: Record, metrics: Rows) -> None:
-    for name, colour in (("rl", MODELS["rl"][1]), ("frozen", MODELS["pretrained"][1])):
-        shown = MODELS["rl"][0] if name == "rl" else name
+    for name in summary["found"]:
+        shown, colour = MODELS["rl" if name == "rl" else "pretrained"]
         for field, line, suffix in (("found", ".-", ""), ("found_long", ".--", ", past the cap")):
             found = series(metrics, "rl", "round", f"{field}_{name}")
             axes.plot(*found, line, color=colour, label=shown + suffix, markersize=3)

@@ -4,8 +4,8 @@ import collections
 from collections.abc import Sequence
 
 from natded.analysis.statistics import rate
+from natded.files import Record
 from natded.logic.checker import Verdict
-from natded.records import Record
 
 _LENGTH_FIELDS = ("gen_lines", "min_lines", "min_lines_ub", "lower")
 

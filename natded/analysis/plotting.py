@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from natded.records import Record
+from natded.files import Record
 
 Rows = Sequence[Record]
 
@@ -18,7 +18,6 @@ MODELS = {
     "rl": ("after RL", "#2563eb"),
     "random_legal": ("random-legal", "#be185d"),
 }
-NEEDED = "lines needed at least, within the search's space"
 
 
 def figures(graphs: Mapping[str, Callable[..., None]], *data: Any) -> dict[str, Figure]:
@@ -54,18 +53,14 @@ def band(
     axes: Axes, xs: Sequence[Any], points: Rows, name: str, colour: str, line: str = "o-"
 ) -> None:
     """A curve through rates or means, shaded between their bounds."""
-    middles = [point["rate" if "rate" in point else "mean"] for point in points]
-    low, high = (
-        [p.get(k, m) for p, m in zip(points, middles, strict=True)] for k in ("low", "high")
-    )
+    middles = list(map(middle, points))
+    low, high = ([point.get(end, middle(point)) for point in points] for end in ("low", "high"))
     axes.plot(list(map(int, xs)), middles, line, color=colour, label=name, markersize=3)
     axes.fill_between(list(map(int, xs)), low, high, color=colour, alpha=0.14, linewidth=0)
 
 
-def over_k(axes: Axes, y: str) -> None:
-    axes.set_xscale("log", base=2)
-    axes.xaxis.set_major_formatter("{x:,.0f}")
-    label(axes, "k, attempts at temperature 1", y, rates=True)
+def middle(point: Record) -> float:
+    return float(point["rate" if "rate" in point else "mean"])
 
 
 def series(metrics: Rows, stage: str, x: str, y: str) -> tuple[list[float], list[float]]:

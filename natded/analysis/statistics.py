@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import binomtest, t
 
-from natded.records import Record
+from natded.files import Record
 
 
 def rate(outcomes: Sequence[bool]) -> Record:
@@ -38,19 +38,3 @@ def mean(values: Sequence[float], least: float = 0, most: float = math.inf) -> R
 def pass_at(k: int, solved: int, attempts: int) -> float:
     """The unbiased chance that some of `k` attempts succeed, given `solved` of `attempts`."""
     return 1 - math.comb(attempts - solved, k) / math.comb(attempts, k)
-
-
-def percent(measured: Record) -> str:
-    """A `rate` and its interval, as text."""
-    low, high = 100 * measured["low"], 100 * measured["high"]
-    return f"{100 * measured['rate']:.1f}% ({low:.1f} to {high:.1f})"
-
-
-def interval(found: Record) -> str:
-    """A `mean` and its interval, as text."""
-    bounds = f" ({found['low']:.1f} to {found['high']:.1f})" if "low" in found else ""
-    return f"{found['mean']:.1f}{bounds}"
-
-
-def listing(names: Sequence[str]) -> str:
-    return ", ".join(names) or "none"

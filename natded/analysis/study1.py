@@ -1,21 +1,72 @@
-"""Study 1's published figures, beside those of a run."""
+"""How a run on Study 1's task is shown, with that study's published figures beside its own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from natded.analysis.statistics import listing, percent
-from natded.records import Record
+from natded.analysis.comparison import SHOWN
+from natded.analysis.curves import draw_comparison
+from natded.analysis.graphs import draw_graphs
+from natded.analysis.plotting import MODELS
+from natded.analysis.report import PAGES, render
+from natded.analysis.results import Results
+from natded.analysis.text import aligned, conditions, percent
+from natded.files import Record
+from natded.logic.export.drawing import draw_proof, pretty_sequent
+from natded.logic.proof import parse_proof, sequent_of
+from natded.search.shortest import SPACE
 
 _NOT_RUN = "not run"
 
 
-def conditions(track: str, aids: Sequence[str], oracles: Sequence[str]) -> str:
-    """What every figure must name."""
-    return f"track: {track}; aids: {listing(aids)}; oracles: {listing(oracles)}"
+def page(run: Results) -> str:
+    summary = run.summary
+    proofs = [parse_proof(record["proof"]) for record in summary["samples"]]
+    return render(
+        PAGES / "run.html",
+        run=summary,
+        models={name: shown for name, (shown, _) in MODELS.items()},
+        table=beside_study_1(summary, run.metrics),
+        graphs=draw_graphs(run),
+        samples={pretty_sequent(sequent_of(p)): draw_proof(sequent_of(p), p) for p in proofs},
+    )
+
+
+def printed(run: Results) -> Iterator[str]:
+    summary = run.summary
+    yield f"{summary['name']}, {conditions(summary['track'], summary['aids'], summary['oracles'])}"
+    heading = "Greedy, Wilson 95%", summary["name"], "Study 1"
+    yield aligned([heading, *beside_study_1(summary, run.metrics)])
+    for control, test in summary.get("paired", {}).items():
+        counts = f"{test['wins']} wins and {test['losses']} losses in {test['n']}"
+        yield f"Transfer against the {control} control: {counts}, p = {test['p']:.2g}"
+    if models := summary.get("certified", {}).get("models"):
+        both = (f"{n} {m['frontier']} ({m['written_frontier']})" for n, m in models.items())
+        yield f"Certified (and written) frontier on transfer: {', '.join(both)}\n{SPACE}"
+
+
+def figures(run: Results) -> Iterator[tuple[str, float]]:
+    """What a comparison averages over seeds."""
+    summary = run.summary
+    models = summary["greedy"] | {"random_legal": summary.get("random_legal", {})}
+    for split in models["pretrained"]:
+        for name, shown in SHOWN.items():
+            if split in models.get(name, ()) and split != "rl_targets":
+                yield f"Greedy on {split}, {shown} (%)", 100 * models[name][split]["rate"]
+    reach = summary.get("certified", {}).get("models", {})
+    titles = {"frontier": "Certified frontier", "written_frontier": "Written frontier"}
+    for field, title in titles.items():
+        yield from ((f"{title}, {SHOWN[n]}", reach[n][field]) for n in SHOWN if n in reach)
+    for name, found in summary.get("pass_at_k", {}).get("models", {}).items():
+        for at in dict.fromkeys([0, len(found["curve"]) - 1]):
+            k = summary["pass_at_k"]["k"][at]
+            yield f"pass@{k}, {SHOWN[name]} (%)", 100 * found["curve"][at]["mean"]
+
+
+compared = draw_comparison
 
 
 def beside_study_1(summary: Record, metrics: Sequence[Record]) -> list[tuple[str, str, str]]:
     """Rows of (measure, this run, Study 1). Study 1's pools are its own generator's."""
-    greedy, frontier = summary["greedy"], summary.get("frontier")
+    greedy, frontier = summary["greedy"], summary.get("frontier", {})
     rounds = [row for row in metrics if row["stage"] == "rl"]
 
     def solved(model: str, split: str) -> str:
@@ -23,9 +74,8 @@ def beside_study_1(summary: Record, metrics: Sequence[Record]) -> list[tuple[str
 
     def by_round(field: str) -> str:
         counts = [str(row[field]) for row in rounds if field in row]
-        return (
-            ", ".join(counts if len(counts) <= 4 else [*counts[:2], "...", counts[-1]]) or _NOT_RUN
-        )
+        shown = counts if len(counts) <= 4 else [*counts[:2], "...", counts[-1]]
+        return ", ".join(shown) or _NOT_RUN
 
     control = summary.get("random_legal")
     at_seven = greedy["pretrained"]["transfer"]["by_length"].get("7")
@@ -43,8 +93,8 @@ def beside_study_1(summary: Record, metrics: Sequence[Record]) -> list[tuple[str
         ("Found by round", by_round("found_rl"), "65, 115, 134"),
         ("Found by round, frozen", by_round("found_frozen"), "75, 79, 82"),
         ("Found by round, past the cap", by_round("found_long_rl"), "62, 78, 91"),
-        ("Written frontier P, before RL", str(frontier["P"]) if frontier else _NOT_RUN, "7"),
-        ("Written frontier L, after RL", str(frontier["L"]) if frontier else _NOT_RUN, "8"),
+        ("Written frontier P, before RL", str(frontier.get("P", _NOT_RUN)), "7"),
+        ("Written frontier L, after RL", str(frontier.get("L", _NOT_RUN)), "8"),
         *(
             (f"{split}, {when}", solved(model, split), "")
             for split in greedy["pretrained"]

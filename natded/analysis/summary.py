@@ -5,30 +5,33 @@ import dataclasses
 import itertools
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import jax
 
-from natded import hosts
-from natded.analysis import instruments
+from natded.analysis import novelty
 from natded.analysis.audit import audit
+from natded.analysis.frontier import certified
 from natded.analysis.measures import measure
 from natded.analysis.statistics import paired
+from natded.data.lineage import inherited_oracles
+from natded.data.splits import clean_tests
+from natded.files import Record, read_json, write_records
+from natded.logic.calculus import RULE_NAMES
 from natded.logic.checker import Verdict
 from natded.logic.patterns import PATTERNS
 from natded.logic.proof import parse_proof, proof_text
-from natded.logic.rules import RULE_NAMES
 from natded.model.devices import hardware
-from natded.model.policy import Prover
-from natded.model.random_legal import RandomLegal
-from natded.records import Record, read_json, write_records
+from natded.policies.policy import Prover
+from natded.policies.random_legal import RandomLegal
+from natded.policies.registry import entry_of
 from natded.settings import listed
 from natded.training.evaluation import greedy
 from natded.training.pretrain import Pretrained
 from natded.training.rl import Loop
 from natded.training.run import Run
-from natded.training.splits import clean_tests, inherited_oracles
 from natded.versions import FORMAT_VERSION, labels
-from natded.workdir import SPLITS, Workdir
+from natded.workdir import SPLITS
 
 _RULE = re.compile(r" : (\S+)")
 _SAMPLES = 4
@@ -40,42 +43,41 @@ def summarise(run: Run, pretrained: Pretrained, loop: Loop | None = None) -> Rec
 
     Also writes the outcome for each theorem and the likelihood of the proofs found.
     """
-    settings, on_machine = run.settings, run.settings.model.track != "strict"
+    settings, track = run.settings, entry_of(run.settings.model).track
+    on_machine = track != "strict"
     records = {split: run.records(split) for split in (*SPLITS[1:], *run.evaluations)}
     records["rl_targets"] = run.sample("rl_targets", _MOST_TARGETS)
     provers: dict[str, Prover] = {"pretrained": pretrained.model}
-    provers |= {"rl": loop.model, "replay": loop.replay} if loop else {}
+    provers |= {"rl": loop.model} if loop else {}
+    provers |= {"replay": loop.replay} if loop and loop.rl.controls else {}
     provers |= {"random_legal": RandomLegal()} if on_machine else {}
     verdicts = {
         name: {split: greedy(prover, items, settings.seed) for split, items in records.items()}
         for name, prover in provers.items()
     }
-    excluded, kept_apart = hosts.once(_provenance)(run.workdir)
-    if settings.data.study_pools or not kept_apart:
-        for split, clean in hosts.once(clean_tests)(run.workdir, settings.data.cap).items():
-            for by_split in (records, *verdicts.values()):
-                by_split[f"{split}_clean"] = list(itertools.compress(by_split[split], clean))  # type: ignore[index]
+    _add_clean_splits(run, records, *verdicts.values())
     measures = {
         name: {split: measure(records[split], results[split]) for split in records}
         for name, results in verdicts.items()
     }
     transfer = {name: results["transfer"] for name, results in verdicts.items()}
-    reach, outcomes = instruments.certified(run, provers, transfer)
-    hosts.once(write_records)(run.workdir.outcomes, outcomes)
-    audited = hosts.once(audit)(run.workdir, loop.round if loop else 0)
+    reach, outcomes = certified(run, provers, transfer)
+    write_records(run.workdir.outcomes, outcomes)
+    audited = audit(run.workdir, loop.round if loop else 0)
     pooled = ["the harvest is pooled with another model's"] if loop and loop.rl.twin else []
-    oracles = hosts.once(inherited_oracles)(run.workdir) + (settings.rl.oracles if loop else [])
+    excluded = read_json(run.workdir.excluded) if run.workdir.excluded.exists() else {}
+    oracles = inherited_oracles(run.workdir) + (settings.rl.oracles if loop else [])
     summary = {
         "format_version": FORMAT_VERSION,
         "name": settings.name,
         "seed": settings.seed,
-        **labels(settings, sorted(set(oracles)), pooled + audited["faults"]),
+        **labels(track, settings, sorted(set(oracles)), pooled + audited["faults"]),
         "audit": audited,
         "hardware": hardware(),
         "parameters": sum(weight.size for weight in jax.tree.leaves(pretrained.model.params)),
         "seconds": {"pretrain": pretrained.seconds} | ({"rl": loop.seconds} if loop else {}),
         "data": _data(run),
-        "exclusion": excluded | ({"in_rl": loop.curriculum.posed.excluded} if loop else {}),
+        "exclusion": excluded | ({"in_rl": loop.curriculum.state.excluded} if loop else {}),
         "rounds": loop.round if loop else 0,
         "measure": dataclasses.asdict(settings.measure),
         "greedy": measures,
@@ -86,22 +88,22 @@ def summarise(run: Run, pretrained: Pretrained, loop: Loop | None = None) -> Rec
         summary["random_legal"] = measures.pop("random_legal")
     if loop:
         solved = {name: [verdict.ok for verdict in results] for name, results in transfer.items()}
-        summary["paired"] = {
-            "frozen": paired(solved["rl"], solved["pretrained"]),
-            "replay": paired(solved["rl"], solved["replay"]),
-        }
+        controls = {"frozen": "pretrained"} | ({"replay": "replay"} if loop.rl.controls else {})
+        summary["paired"] = {c: paired(solved["rl"], solved[m]) for c, m in controls.items()}
         summary |= _harvest(loop) | _novelty(loop)
     return summary
 
 
-def _provenance(workdir: Workdir) -> tuple[Record, bool]:
-    """What exclusion removed, and whether the splits are free of relatives. Version 1's are not."""
-    counts = read_json(workdir.excluded) if workdir.excluded.exists() else {}
-    return counts, bool(read_json(workdir.config)["benchmarks"])
+def _add_clean_splits(run: Run, *tables: dict[str, list[Any]]) -> None:
+    """Study 1's pools and those of format version 1 leak, so their clean parts are shown too."""
+    if run.settings.data.study_pools or not read_json(run.workdir.config)["benchmarks"]:
+        for split, clean in clean_tests(run.workdir, run.settings.data.cap).items():
+            for table in tables:
+                table[f"{split}_clean"] = list(itertools.compress(table[split], clean))
 
 
 def _data(run: Run) -> Record:
-    words = collections.Counter(r for _, proof in run.supervised for r in _RULE.findall(proof))
+    words = collections.Counter(r for proof in run.supervised for r in _RULE.findall(proof))
     return {
         "sizes": {split: len(run.records(split)) for split in SPLITS},
         "cap": run.settings.data.cap,
@@ -112,10 +114,11 @@ def _data(run: Run) -> Record:
 def _harvest(loop: Loop) -> Record:
     records = list(loop.harvest.records())
     long = [record for record in records if record["written_lines"] > loop.run.settings.data.cap]
-    ours, frozen = loop.tallies["rl"], loop.tallies["frozen"]
+    letters = {"frozen": "P", "rl": "L"}
+    frontier = {letters[name]: tally.frontier for name, tally in loop.tallies.items()}
     return {
-        "frontier": {"P": frozen.frontier, "L": ours.frontier, "attempts_each": ours.attempts},
-        "found": {"rl": len(ours.shortest), "frozen": len(frozen.shortest)},
+        "frontier": frontier | {"attempts_each": loop.tallies["rl"].attempts},
+        "found": {name: len(tally.shortest) for name, tally in loop.tallies.items()},
         "harvest": {
             "proofs": len(records),
             "written_past_cap": len(long),
@@ -127,10 +130,10 @@ def _harvest(loop: Loop) -> Record:
 
 def _novelty(loop: Loop) -> Record:
     run, models = loop.run, {"pretrained": loop.frozen, "rl": loop.model}
-    scored = instruments.likelihoods(run, models, list(loop.harvest.records()))
-    hosts.once(write_records)(run.workdir.likelihoods, scored)
+    scored = novelty.likelihoods(run, models, list(loop.harvest.records()))
+    write_records(run.workdir.likelihoods, scored)
     names = listed(run.settings.data.knockout)
-    proofs = [parse_proof(proof) for _, proof in run.supervised] if names else []
+    proofs = list(map(parse_proof, run.supervised)) if names else []
     knockouts = {
         name: {
             "pretraining_proofs": sum(map(PATTERNS[name], proofs)),
@@ -138,13 +141,10 @@ def _novelty(loop: Loop) -> Record:
         }
         for name in names
     }
-    curves = (
-        {"pass_at_k": instruments.pass_curves(run, models)} if run.settings.measure.theorems else {}
-    )
-    return {
-        "log_probability": instruments.likelihood_by_length(scored),
-        "knockouts": knockouts,
-    } | curves
+    found = {"log_probability": novelty.likelihood_by_length(scored), "knockouts": knockouts}
+    if run.settings.measure.theorems:
+        found["pass_at_k"] = novelty.pass_curves(run, models)
+    return found
 
 
 def _samples(records: Sequence[Record], verdicts: Sequence[Verdict]) -> list[Record]:

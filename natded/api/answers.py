@@ -3,10 +3,11 @@
 import html
 from typing import Any
 
+from natded.data.records import to_problem
+from natded.files import Record
 from natded.logic.checker import judge
-from natded.logic.drawing import draw_countermodel, draw_proof, pretty_sequent
-from natded.logic.shortest import SPACE
-from natded.records import Record, to_problem
+from natded.logic.export.drawing import draw_countermodel, draw_proof, pretty_sequent
+from natded.search.shortest import SPACE
 
 # What a new answer replaces.
 ANSWER_FIELDS = ("valid", "proof", "by", "countermodel", "lower", "upper")

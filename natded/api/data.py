@@ -7,19 +7,20 @@ from pathlib import Path
 from ml_collections import ConfigDict
 
 from natded import hosts, shipped
+from natded.api.studies import STORED_SPLITS, module_of
 from natded.config import to_settings
+from natded.data.exclusion import Exclusion
+from natded.data.user_files import check_version_1_inputs, excluded_by, files_in, read_user_data
 from natded.errors import InputError
-from natded.logic.exclusion import Exclusion
+from natded.files import PathLike, Record, read_json, write_json, write_records
 from natded.logic.sequent import parse_prompt
 from natded.messages import say
-from natded.records import PathLike, write_json, write_records
 from natded.settings import Settings
-from natded.training.own_data import check_version_1_inputs, excluded_by, files_in, read_own_data
 from natded.training.run import Run
-from natded.training.splits import Splits, make_splits
 from natded.workdir import Workdir
 
 
+@hosts.led
 def generate(config: ConfigDict | str, workdir: PathLike | None = None) -> Path:
     """Writes the data of a run, unless it is there, and returns its folder."""
     with open_run(to_settings(config), workdir) as run:
@@ -30,17 +31,18 @@ def generate(config: ConfigDict | str, workdir: PathLike | None = None) -> Path:
 @contextlib.contextmanager
 def open_run(settings: Settings, root: PathLike | None) -> Iterator[Run]:
     """Checks all input, then locks the workdir and generates what data it lacks."""
-    own = hosts.once(read_own_data)(settings.data)
+    own = read_user_data(settings.data)
     workdir = Workdir.of(settings.name, root)
-    hosts.once(check_version_1_inputs)(workdir, settings.data)
-    with contextlib.ExitStack() as stack:
-        hosts.once(stack.enter_context)(workdir.claim(settings, own.inputs))
-        if not hosts.once(workdir.has_data)(settings):
+    check_version_1_inputs(workdir, settings.data)
+    with workdir.claim(settings, own.inputs):
+        if not workdir.has_data(settings, STORED_SPLITS[settings.study]):
+            if read_json(workdir.config)["benchmarks"] != shipped.hashes_digest():
+                raise InputError(f"{workdir.splits} lacks a file that this release cannot remake")
             say("Generating data")
-            _write(workdir, *make_splits(settings, own))
-        run = Run(workdir, settings, own.exclusion, hosts.once(workdir.evaluations)())
-        stack.callback(run.metrics.close)
-        yield run
+            _write(workdir, *module_of(settings.study, "data").make_splits(settings, own))
+        run = Run(workdir, settings, own.exclusion)
+        with contextlib.closing(run.metrics):
+            yield run
 
 
 def rebuild_hashes(folder: str) -> None:
@@ -51,8 +53,7 @@ def rebuild_hashes(folder: str) -> None:
     shipped.HASHES.write_text(Exclusion(parse_prompt(r["prompt"]) for r in records).text)
 
 
-@hosts.once
-def _write(workdir: Workdir, splits: Splits, counts: dict[str, int]) -> None:
+def _write(workdir: Workdir, splits: dict[str, list[Record]], counts: dict[str, int]) -> None:
     workdir.splits.mkdir(exist_ok=True)
     for stale in (*workdir.evaluations(), "inherited", "lineage"):
         workdir.data(stale).unlink(missing_ok=True)

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from natded.data.records import Source, problems_of
 from natded.errors import InputError
 from natded.logic.checker import judge
 from natded.logic.export import Named, fitch, latex, lean
-from natded.records import Source, problems_of
 
 WRITERS: dict[str, Callable[[Iterable[Named]], Iterator[str]]] = {
     "fitch": fitch.document,

@@ -9,14 +9,15 @@ import jax.numpy as jnp
 import numpy as np
 import numpy.typing as npt
 
-from natded.analysis import instruments
+from natded.analysis import novelty
 from natded.api.models import load_model
 from natded.api.verification import parse
+from natded.data.records import Source, problems_of
 from natded.errors import InputError
+from natded.files import PathLike, Record
 from natded.logic.checker import judge
 from natded.logic.proof import proof_text
-from natded.model.policy import Choice, Model, Sampling
-from natded.records import PathLike, Record, Source, problems_of
+from natded.policies.policy import Attempt, Choice, Model, Sampling
 
 Floats = npt.NDArray[np.float32]
 SITES = ("residual", "feed_forward", "attention")
@@ -71,16 +72,14 @@ def inspect(
         proof, trace, reason = attempt.text, attempt.trace, attempt.reason
     elif (verdict := judge(sequent, proof)).ok:
         trace, reason = policy.trace(sequent, verdict.proof), ""
-        proof = policy.written(sequent, trace)
+        proof = Attempt(policy.written(sequent, trace)).text
     else:
         raise InputError(f"the proof is wrong: {verdict.reason}")
     if not trace:
         raise InputError(reason or "the proof needs no step from the model")
     layers = {site: range(policy.settings.layers + (site == "residual")) for site in SITES}
     if patch and patch[1] not in layers.get(patch[0], ()):
-        raise InputError(
-            f"patch: there is no layer {patch[1]} of {patch[0]}; the sites are {SITES}"
-        )
+        raise InputError(f"patch: {patch[0]} has no layer {patch[1]}; the sites are {SITES}")
     sizes = [len(reading.words) for reading in policy.read(params, sequent, trace)]
     seen: dict[str, list[Floats]] = {site: [] for site in SITES}
 
@@ -113,7 +112,7 @@ def log_probabilities(model: Model | PathLike, proofs: Source) -> list[float | N
         if not (problem.sequent and verdict and verdict.ok):
             raise InputError(f"{problem.place}: {verdict.reason if verdict else problem.refusal}")
         records.append({"prompt": problem.sequent.prompt, "proof": proof_text(verdict.proof)})
-    return instruments.log_probabilities(load_model(model), records)
+    return novelty.log_probabilities(load_model(model), records)
 
 
 def _joined(batch: Floats, sizes: Sequence[int]) -> Floats:

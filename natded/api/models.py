@@ -1,9 +1,9 @@
 """Loading and saving a trained model."""
 
-from natded.model.policy import Model
-from natded.model.weights import write_model
-from natded.records import PathLike
-from natded.training.stored import find_model
+from natded.files import PathLike
+from natded.policies.policy import Model
+from natded.policies.weights import write_model
+from natded.training.loading import find_model
 
 
 def load_model(ckpt: PathLike | Model) -> Model:

@@ -8,12 +8,13 @@ from typing import TypeVar
 from natded.api.answers import Answer
 from natded.api.models import load_model
 from natded.api.verification import parse
+from natded.data.records import Problem, Source, problems_of, to_problem
 from natded.errors import InputError
+from natded.files import PathLike, Record
 from natded.logic.checker import Verdict
 from natded.logic.sequent import Sequent
-from natded.model.policy import Attempt, Model, Prover, Sampling
-from natded.model.random_legal import RandomLegal
-from natded.records import PathLike, Problem, Record, Source, problems_of, to_problem
+from natded.policies.policy import Attempt, Model, Prover, Sampling
+from natded.policies.random_legal import RandomLegal
 from natded.settings import LOWEST_TEMPERATURE
 from natded.training.evaluation import try_all
 
@@ -38,12 +39,8 @@ def prove(
     """
     problems = list(problems_of(theorems))
     prover = _prover(model)
-    attempts = _attempt_all(
-        problems,
-        _sampling(prover, 1, temperature, seed),
-        prover.attempts,
-        lambda reason: Attempt("", "limit", reason),
-    )
+    sampling = _sampling(prover, 1, temperature, seed)
+    attempts = _attempt_all(problems, sampling, prover.attempts, lambda r: Attempt("", "limit", r))
     return [_with_attempt(p, attempt) for p, (attempt,) in zip(problems, attempts, strict=True)]
 
 
@@ -57,18 +54,12 @@ def sample(
 ) -> list[Answer]:
     """`k` attempts at one theorem, each with `ok`, `reason` and its `log_probability`."""
     problem, prover = to_problem(theorem), _prover(model)
-    ((_, attempts, verdicts),) = try_all(
-        prover, [parse(theorem)], _sampling(prover, k, temperature, seed)
-    )
-    return [
-        Answer(
-            _with_attempt(problem, attempt),
-            ok=verdict.ok,
-            reason=verdict.reason,
-            log_probability=sum(attempt.log_probs),
-        )
-        for attempt, verdict in zip(attempts, verdicts, strict=True)
-    ]
+    (judged,) = try_all(prover, [parse(theorem)], _sampling(prover, k, temperature, seed))
+    answers = []
+    for attempt, verdict in zip(judged.attempts, judged.verdicts, strict=True):
+        record = _with_attempt(problem, attempt) | {"ok": verdict.ok, "reason": verdict.reason}
+        answers.append(Answer(record, log_probability=sum(attempt.log_probs)))
+    return answers
 
 
 def evaluate(
@@ -96,7 +87,7 @@ def evaluate(
         lambda sequents, sampling: [t.verdicts for t in try_all(prover, sequents, sampling)],
         lambda reason: Verdict(kind="limit", reason=reason),
     )
-    outcomes = [(best(tried), sum(verdict.ok for verdict in tried)) for tried in verdicts]
+    outcomes = [(best(judged), sum(verdict.ok for verdict in judged)) for judged in verdicts]
     measured = measure([problem.record for problem in problems], [v for v, _ in outcomes])
     mean = sum(count for _, count in outcomes) / k
     aids = prover.policy.settings.aids if isinstance(prover, Model) else []

@@ -1,13 +1,16 @@
 """Reports, rebuilt from what workdirs hold."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from natded.analysis.comparison import Results, grouped
-from natded.analysis.report import comparison_page, run_page
+from natded.analysis.comparison import compare
+from natded.analysis.report import comparison_page
+from natded.analysis.results import Results, grouped, read_results
+from natded.api.studies import module_of
 from natded.errors import InputError
+from natded.files import PathLike, Record, check_writable, expanded, read_json, replacing
 from natded.messages import say
-from natded.records import PathLike, check_writable, expanded, read_json, read_records, replacing
 from natded.versions import check_version
 from natded.workdir import SWEEP, Workdir
 
@@ -26,21 +29,37 @@ def report(workdir: PathLike, *others: PathLike, out: PathLike | None = None) ->
     failed: dict[str, str] = {}
     for root in map(expanded, (workdir, *others)):
         members = _members(root) if (root / SWEEP).exists() else {".": ""}
-        runs += [stored_results(Workdir(root / n)) for n, error in members.items() if not error]
+        runs += [read_results(Workdir(root / n)) for n, error in members.items() if not error]
         failed |= {name: error for name, error in members.items() if error}
     alone = not others and not (expanded(workdir) / SWEEP).exists()
     page = Workdir(workdir).report
     page = expanded(out) if out else page.with_name("comparison.html") if others else page
-    write_page(page, run_page(runs[0]) if alone else comparison_page(grouped(runs), failed))
+    if alone:
+        write_page(page, _shown_by(runs[0]).page(runs[0]))
+    else:
+        write_page(page, comparison_page(compare_runs(runs), _graphs(runs), failed))
     return page
 
 
-def stored_results(workdir: Workdir) -> Results:
-    settings, summary = workdir.settings(), workdir.read_summary()
-    # Rounds that ran after the summary was written belong to the next one.
-    rows = [r for r in read_records(workdir.metrics) if r.get("round", 0) <= summary["rounds"]]
-    outcomes = read_records(workdir.outcomes) if workdir.outcomes.exists() else []
-    return Results(settings.flat(), summary, rows, outcomes)
+def compare_runs(runs: Sequence[Results]) -> Record:
+    return compare(grouped(runs), lambda run: _shown_by(run).figures(run))
+
+
+def printed(name: str, root: PathLike | None) -> str:
+    """A run's main results, as text."""
+    run = read_results(Workdir.of(name, root))
+    return "\n".join(_shown_by(run).printed(run))
+
+
+def _graphs(runs: Sequence[Results]) -> dict[str, Any]:
+    graphs: dict[str, Any] = {}
+    for shown_by in dict.fromkeys(map(_shown_by, runs)):
+        graphs |= shown_by.compared(grouped([run for run in runs if _shown_by(run) is shown_by]))
+    return graphs
+
+
+def _shown_by(run: Results) -> Any:
+    return module_of(run.settings["study"], "report")
 
 
 def write_page(page: Path, html: str) -> None:

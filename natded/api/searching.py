@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from natded import workers
 from natded.api.solving import SECONDS, answered, check_seconds, decide, settled, solve_all
+from natded.data.records import Problem, Source, problems_of
+from natded.files import Record
 from natded.logic.proof import parse_proof, proof_text
-from natded.logic.shortest import bounds
-from natded.records import Problem, Record, Source, problems_of
+from natded.search.shortest import bounds
 
 # Most theorems close in a millisecond, so they go to the workers in batches with a little work
 # each. The rest then go one by one.
@@ -40,9 +41,7 @@ def _answers(problems: Sequence[Problem], seconds: float) -> Iterator[Record]:
             searched = workers.in_order(pool, _search, [(p, seconds) for p, _ in hard], len(hard))
             for (_, answer), found in zip(hard, searched, strict=True):
                 answer.update(found, lower=max(answer["lower"], found["lower"]))
-            _complete(
-                [(problem, answer) for problem, answer in hard if "proof" not in answer], seconds
-            )
+            _complete([(p, answer) for p, answer in hard if "proof" not in answer], seconds)
             yield from itertools.starmap(answered, pairs)
 
 

@@ -1,18 +1,19 @@
 """A checked proof or a countermodel for any sequent. JAX loads only if a proof is needed."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from natded.api.answers import ANSWER_FIELDS, Answer
+from natded.data.records import Problem, Source, problems_of, to_problem
 from natded.errors import InputError, LimitError
+from natded.files import PathLike, Record
+from natded.logic.calculus import CLASSICAL
 from natded.logic.checker import check, judge
-from natded.logic.fallback import tableau_proof
 from natded.logic.formula import LETTER_F, atoms, subformulas
+from natded.logic.notation.sequents import with_constants
 from natded.logic.proof import Proof, ProofError, proof_text
 from natded.logic.sequent import Sequent
-from natded.logic.typed import with_constants
-from natded.logic.validity import countermodel
-from natded.records import PathLike, Problem, Record, Source, problems_of, to_problem
+from natded.search.tableau import tableau_proof
 
 MODEL = "shipped:stepwise"
 SECONDS = 10.0
@@ -49,7 +50,7 @@ def solve(
       The record with `valid`, and then `proof` and `by`, or `countermodel`.
       A refusal has an empty `proof` and a `reason`, and `valid` may be None.
     """
-    return next(_answers([to_problem(theorem)], model, seconds, constants))
+    return next(_answers([settled(to_problem(theorem), constants)], model, seconds))
 
 
 def solve_all(
@@ -60,7 +61,7 @@ def solve_all(
     constants: bool | None = None,
 ) -> Iterator[Record]:
     """Lazily solves a file, records or sequents in order, much faster than one by one."""
-    return _answers(list(problems_of(theorems)), model, seconds, constants)
+    return _answers([settled(p, constants) for p in problems_of(theorems)], model, seconds)
 
 
 def check_seconds(seconds: float) -> None:
@@ -68,12 +69,10 @@ def check_seconds(seconds: float) -> None:
         raise InputError(f"seconds: {seconds} is not between 0 and 1,000,000")
 
 
-def _answers(
-    problems: Sequence[Problem], ckpt: PathLike, seconds: float, constants: bool | None
-) -> Iterator[Record]:
+def _answers(problems: Sequence[Problem], ckpt: PathLike, seconds: float) -> Iterator[Record]:
     check_seconds(seconds)
     for start in range(0, len(problems), _CHUNK):
-        chunk = [settled(problem, constants) for problem in problems[start : start + _CHUNK]]
+        chunk = problems[start : start + _CHUNK]
         decided = [decide(problem, seconds) for problem in chunk]
         valid = [p.sequent for p, d in zip(chunk, decided, strict=True) if p.sequent and d["valid"]]
         found = _model_proofs(list(dict.fromkeys(valid)), ckpt, seconds)
@@ -96,12 +95,12 @@ def decide(problem: Problem, seconds: float) -> Record:
     if sequent is None:
         return {"valid": None, "proof": "", "reason": problem.refusal}
     try:
-        valuation = countermodel(sequent, seconds)
+        valuation = CLASSICAL.countermodel(sequent, seconds)
         if valuation is None:
             return {"valid": True}
         letters = {name: _CONSTANTS[name] for name in atoms(sequent.formulas) if name in _CONSTANTS}
         if problem.is_typed and letters:
-            valuation = countermodel(with_constants(sequent), seconds)
+            valuation = CLASSICAL.countermodel(with_constants(sequent), seconds)
             if valuation is None:
                 return {"valid": None, "proof": "", "reason": _TWO_READINGS}
             valuation |= letters
@@ -117,15 +116,13 @@ def answered(problem: Problem, answer: Record) -> Answer:
     return Answer(record | answer)
 
 
-def _model_proofs(
-    sequents: list[Sequent], ckpt: PathLike, seconds: float
-) -> Mapping[Sequent, Record]:
+def _model_proofs(sequents: list[Sequent], ckpt: PathLike, seconds: float) -> dict[Sequent, Record]:
     """The shortest checked proof that the model finds, greedily or by sampling."""
     sequents = [s for s in sequents if len(subformulas(s.formulas)) <= MODEL_SUBFORMULAS]
     if not sequents:
         return {}
     from natded.api.models import load_model  # noqa: PLC0415
-    from natded.model.policy import Sampling  # noqa: PLC0415
+    from natded.policies.policy import Sampling  # noqa: PLC0415
     from natded.training.evaluation import try_all  # noqa: PLC0415
 
     model = load_model(ckpt)

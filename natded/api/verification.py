@@ -1,19 +1,18 @@
 """Checking attempts. Nothing here imports JAX."""
 
+import importlib
+import sys
 from collections.abc import Iterator
 
 from natded.api.answers import Answer
+from natded.data.records import Source, placed_problem, records_of, theorem_and_attempt, to_problem
 from natded.errors import LimitError
-from natded.logic.checker import check_plain, judge
+from natded.files import Record
+from natded.logic.checker import judge
 from natded.logic.sequent import Sequent
-from natded.records import (
-    Record,
-    Source,
-    placed_problem,
-    records_of,
-    theorem_and_attempt,
-    to_problem,
-)
+
+# The compiled checker is slow to load, so it takes over only after this many records.
+_BULK, _BULK_CHECKER = 2_000, "natded.logic.bulk.checking"
 
 
 def verify(attempts: Source) -> Iterator[Record]:
@@ -22,9 +21,13 @@ def verify(attempts: Source) -> Iterator[Record]:
     Args:
       attempts: A JSON Lines file, or records.
     """
-    for place, record in records_of(attempts):
+    check_texts = None
+    for count, (place, record) in enumerate(records_of(attempts)):
+        if count == _BULK or (count == 0 and _BULK_CHECKER in sys.modules):
+            check_texts = importlib.import_module(_BULK_CHECKER).check_texts
         prompt, proof = theorem_and_attempt(record)
-        found = isinstance(prompt, str) and isinstance(proof, str) and check_plain(prompt, proof)
+        are_texts = isinstance(prompt, str) and isinstance(proof, str)
+        found = check_texts and are_texts and check_texts(prompt, proof)
         read, (lines, pruned, reason) = (record, found) if found else _judged(place, record)
         yield read | {
             "ok": not reason,

@@ -1,5 +1,6 @@
 """The `natded` command."""
 
+import inspect
 import io
 import logging
 import os
@@ -10,7 +11,7 @@ from collections.abc import Sequence
 from natded.cli.flags import FLAGS, define_flags, parse_flags
 from natded.cli.modes import MODES, Flags
 from natded.errors import InputError
-from natded.records import check_writable, expanded
+from natded.files import check_writable, expanded
 
 UNUSABLE, CRASHED, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141
 
@@ -51,18 +52,18 @@ def _run(arguments: Sequence[str]) -> int:
     if values.help or not arguments:
         print(_help())
         return 0 if arguments else UNUSABLE
-    mode = MODES[values.mode]
+    run, required, optional = MODES[values.mode]
     given = {values[name].name for name in values if values[name].present} - {"mode"}
-    if missing := [name for name in mode.required if name not in given]:
+    if missing := [name for name in required.split() if name not in given]:
         raise InputError(f"--mode={values.mode} needs --{missing[0]}")
     given |= {"config"} if overrides else set()
-    if unused := sorted(given - {*mode.required, *mode.optional}):
+    if unused := sorted(given - {*required.split(), *optional.split()}):
         hint = "; a run's seed is --config.seed" if "seed" in unused and "config" in given else ""
         raise InputError(f"--mode={values.mode} does not take --{unused[0]}{hint}")
     flags = values.flag_values_dict() | {"overrides": overrides}
     if flags["out"] not in (None, "-") and flags["mode"] != "report":
         _check_out(flags)
-    return mode.run(flags)
+    return run(flags)
 
 
 def _check_out(flags: Flags) -> None:
@@ -70,24 +71,17 @@ def _check_out(flags: Flags) -> None:
     check_writable(flags["out"], _EXPORTS.get(flags["to"]) or _DOCUMENTS.get(mode, ".jsonl"))
     for name in ("ckpt", "in") if mode in _DOCUMENTS else ("ckpt",):
         source = "/dev/stdin" if flags[name] == "-" else flags[name]
-        if (
-            source
-            and out.is_file()
-            and expanded(source).exists()
-            and out.samefile(expanded(source))
-        ):
+        exists = source and out.is_file() and expanded(source).exists()
+        if exists and out.samefile(expanded(source)):
             raise InputError(f"--out={flags['out']} would replace the file that --{name} reads")
 
 
 def _help() -> str:
     lines = ["Small transformers that learn natural deduction.", "", "Modes:"]
-    for name, mode in MODES.items():
-        lines += [f"  {name:<15}{mode.purpose}", f"{'':<19}natded --mode={name} {mode.example}"]
-    lines += [
-        "",
-        "Flags:",
-        f"  {'--config.train.steps=100':<30}Overrides one setting of the config",
-    ]
+    for name, (run, _, _) in MODES.items():
+        purpose, _, example = inspect.cleandoc(run.__doc__ or "").partition("\n\n")
+        lines += [f"  {name:<15}{purpose}", f"{'':<19}natded --mode={name} {example}"]
+    lines += ["", "Flags:", f"  {'--config.train.steps=100':<30}Overrides a setting of the config"]
     for name, (*_, meaning, example) in FLAGS.items():
         lines.append(f"  {f'--{name}={example}'.rstrip('='):<30}{meaning}")
     return "\n".join(lines)

@@ -1,1 +1,1 @@
-"""Proofs to and from token arrays. Nothing here imports JAX."""
+"""Proofs as token arrays."""

@@ -16,10 +16,7 @@ _ATOMS = (*"PQRSTUWXYZ", *(f"P{i}" for i in range(1, 17)))
 
 
 class Format(Protocol):
-    """A proof as one sequence of tokens, closed by `END`.
-
-    A module here that defines `make_format(settings)` is a value of `model.format`.
-    """
+    """A proof as one sequence of tokens, closed by `END`. policies/registry.py lists them."""
 
     vocabulary_size: int
 
@@ -29,8 +26,8 @@ class Format(Protocol):
     def encode_proof(self, sequent: Sequent, proof: Proof) -> list[int]:
         """Raises LimitError for a proof that the format cannot hold."""
 
-    def decode(self, sequent: Sequent, tokens: Sequence[int]) -> str:
-        """The public text of an attempt. Raises ProofError if it has none."""
+    def decode(self, sequent: Sequent, tokens: Sequence[int]) -> Proof | str:
+        """An attempt's unchecked lines, or its public text. Raises ProofError if it has none."""
 
     def spell(self, sequent: Sequent, token: int) -> str:
         """A token as text."""

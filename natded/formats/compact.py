@@ -1,27 +1,33 @@
-"""The compact format: lines with no numbers, no premises and no citations."""
+"""The compact format: lines with no numbers, no premises and no citations.
+
+Modus tollens, `P > Q, ~Q |- ~P`, in its three variants:
+
+    plain      | P : AS ;  | Q : IMPE ( P > Q ) ;  | F : NEGE ( ~ Q ) ;  ( ~ P ) : NEGI ;  QED
+    prefix     | P AS   | Q IMPE > P Q   | F NEGE ~ Q   ~ P NEGI   QED
+    top-down   ~ P NEGI   | P AS   | F NEGE ~ Q   | Q IMPE > P Q   QED
+
+A rule names its major premise where the result leaves that open. Decoding puts the premises
+first, and cites the latest line or box that fits.
+"""
 
 import collections
 import contextlib
+import functools
 from collections.abc import Sequence
 
 from natded.errors import InputError
 from natded.formats.base import END, Vocabulary, look_up
-from natded.logic.citing import NAMED, Citer, Uncited, gaps, misfits
-from natded.logic.formula import (
-    ARITY,
-    FALSUM,
-    MAX_NESTING,
-    Formula,
-    atom,
-    compound,
-    parse_formula,
-)
-from natded.logic.proof import Line, Proof, ProofError, proof_text
-from natded.logic.rules import ASSUMPTION, RULES
+from natded.formats.citations import NAMED, Citer, Uncited, gaps, misfits
+from natded.logic.calculus import ASSUMPTION, RULES
+from natded.logic.formula import ARITY, FALSUM, MAX_NESTING, Formula, atom, compound, parse_formula
+from natded.logic.proof import Line, Proof, ProofError, boxes_of
 from natded.logic.sequent import Sequent
+from natded.settings import ModelSettings
 
 _WORDS = {name: "REIT" if name == "R" else name for name in (ASSUMPTION, *RULES)}
 _RULE_OF = {word: name for name, word in _WORDS.items()}
+# Decoded proofs are kept, and most of their formulas recur, so equal ones share one object.
+_compound = functools.lru_cache(maxsize=1 << 16)(compound)
 
 
 class CompactFormat:
@@ -51,7 +57,7 @@ class CompactFormat:
             tokens += semicolon
         return [*tokens, END]
 
-    def decode(self, sequent: Sequent, tokens: Sequence[int]) -> str:
+    def decode(self, sequent: Sequent, tokens: Sequence[int]) -> Proof:
         reader = _Reader(self, sequent, tokens)
         writer, lines = Citer(sequent), []
         try:
@@ -64,7 +70,7 @@ class CompactFormat:
             raise ProofError("syntax", f"line {place}: {error}") from None
         for at in self._order(lines):
             writer.add(*lines[at])
-        return proof_text(tuple(writer.lines))
+        return tuple(writer.lines)
 
     def is_spoilt(self, sequent: Sequent, tokens: Sequence[int], hasty: bool) -> bool:
         """Whether the start of an attempt is garbled, or has a line that the checker must reject.
@@ -95,13 +101,11 @@ class CompactFormat:
         """The places of a proof's lines in the order of writing, or the other way round."""
         if not self.top_down:
             return list(range(len(lines)))
-        paths: list[list[int]] = []
-        boxes: list[int] = []
-        for at, (depth, _, rule, _) in enumerate(lines):
-            opens = rule == ASSUMPTION
-            del boxes[max(depth - opens, 0) :]
-            paths.append([*boxes, -at])
-            boxes += [-at] * opens
+        # Lines sort by the boxes around them, latest first. An assumption's path is its box's.
+        paths = [
+            [-start for start in (boxes if at in boxes[-1:] else (*boxes, at))]
+            for at, boxes in enumerate(boxes_of(lines))
+        ]
         return sorted(range(len(lines)), key=paths.__getitem__)
 
     def _words(self, formula: Formula) -> list[str]:
@@ -158,4 +162,8 @@ class _Reader:
             return self.leaves[word]
         if word not in ARITY or not room:
             raise InputError(f"expected a formula, not {word!r}")
-        return compound(word, *[self._prefix_formula(room - 1) for _ in range(ARITY[word])])
+        return _compound(word, *[self._prefix_formula(room - 1) for _ in range(ARITY[word])])
+
+
+def make_format(settings: ModelSettings) -> CompactFormat:
+    return CompactFormat(settings.atoms, prefix=settings.prefix, top_down=settings.top_down)

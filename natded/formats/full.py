@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Sequence
 
 from natded.formats.base import END, Vocabulary, look_up
+from natded.logic.calculus import RULE_NAMES
 from natded.logic.proof import Proof
-from natded.logic.rules import RULE_NAMES
 from natded.logic.sequent import Sequent
 from natded.settings import ModelSettings
 

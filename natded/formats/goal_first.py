@@ -22,10 +22,11 @@ from natded.errors import LimitError
 from natded.formats.base import END
 from natded.formats.stepwise import SHAPES, shape
 from natded.logic.formula import FALSUM, NOT, Formula, compound, subformulas
-from natded.logic.machine import ACTIONS, ON_LINE, Action, Machine
-from natded.logic.proof import Proof, ProofError, proof_text
+from natded.logic.proof import Proof, ProofError
 from natded.logic.sequent import Sequent
-from natded.logic.tactics import Step, steps_of
+from natded.search.machine import ACTIONS, ON_LINE, Action, Machine
+from natded.search.proof_to_actions import Step, steps_of
+from natded.settings import ModelSettings
 
 # Reductio assumes a negation that may have no name. DENY and REFUTE then stand
 # for ASSUME and NEGE, with the name of what is negated.
@@ -55,24 +56,21 @@ class GoalFirstFormat:
         for formula in names:
             # A part is stored as its name plus 1, so that 0 is no part.
             left, right = [*(names[part] + 1 for part in formula.parts), 0, 0][:2]
-            tokens.append(
-                FIRST_DEFINITION + (left * MAX_NAMES + right) * len(SHAPES) + shape(formula)
-            )
+            parts = left * MAX_NAMES + right
+            tokens.append(FIRST_DEFINITION + parts * len(SHAPES) + shape(formula))
         listed = [(PREMISE, premise) for premise in dict.fromkeys(sequent.premises)]
         return tokens + [_token(*note, names) for note in (*listed, (GOAL, sequent.conclusion))]
 
     def encode_proof(self, sequent: Sequent, proof: Proof) -> list[int]:
         names = _names(sequent)
-        return [
-            *(_token(*note, names) for note in _notes(steps_of(proof), sequent.conclusion)),
-            END,
-        ]
+        notes = _notes(steps_of(proof), sequent.conclusion)
+        return [_token(*note, names) for note in notes] + [END]
 
-    def decode(self, sequent: Sequent, tokens: Sequence[int]) -> str:
+    def decode(self, sequent: Sequent, tokens: Sequence[int]) -> Proof:
         machine = self.replay(sequent, tokens)
         if not machine.finished:
             raise ProofError("conclusion", f"the attempt ends with the goal {machine.goal} open")
-        return proof_text(machine.proof)
+        return machine.proof
 
     def spell(self, sequent: Sequent, token: int) -> str:
         if token <= END:
@@ -139,7 +137,11 @@ def _notes(steps: Sequence[Step], goal: Formula) -> Iterator[tuple[int, Formula]
 def _token(kind: int, formula: Formula, names: dict[Formula, int]) -> int:
     if formula not in names:
         on_negation = {ASSUME: DENY, FIRST_ACTION + ACTIONS.index("NEGE"): REFUTE, DONE: DONE}
-        if kind not in on_negation:
+        if kind not in on_negation or formula.op != NOT or formula.parts[0] not in names:
             raise LimitError(f"the prompt gives {formula} no name")
         kind, formula = on_negation[kind], formula.parts[0]
     return names[formula] * WRITTEN_KINDS + kind
+
+
+def make_format(settings: ModelSettings) -> GoalFirstFormat:
+    return GoalFirstFormat()

@@ -2,6 +2,14 @@
 
 A token says only its connective, whether it is in scope and whether it is the
 goal, and points at its parts. So atoms have no names.
+
+With `P > Q` and `P` in scope and the goal `Q`, the rows are:
+
+    1   an atom, the goal      no parts
+    2   an atom, in scope      no parts
+    3   >, in scope            parts 2 and 1
+
+The model then picks one row and one action, here `IMPE` on row 3.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -11,8 +19,8 @@ import numpy as np
 
 from natded.formats.batching import Example, Tokens
 from natded.logic.formula import ARITY, FALSUM, Formula
-from natded.logic.machine import ACTIONS, Action, Machine
 from natded.logic.sequent import Sequent
+from natded.search.machine import ACTIONS, Action, Machine
 
 SHAPES = ("", FALSUM, *ARITY)
 VOCABULARY_SIZE = 1 + 4 * len(SHAPES)

@@ -1,1 +1,1 @@
-"""Natural deduction on the host. Nothing here imports JAX."""
+"""What is a proof? Formulas, the calculus, the checker and validity."""

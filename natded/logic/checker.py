@@ -1,52 +1,57 @@
-"""The proof checker, and pruning. kernel.py does the work, by the rule table."""
+"""The proof checker. With the table in calculus.py, it is all that must be trusted.
 
-import functools
-import inspect
-import types
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+A proof of a sequent is a list of lines such that:
 
-import numpy as np
+1. It opens with the sequent's premises, in order, and has no others.
+2. Only an assumption goes deeper, and it opens one box.
+3. Each line cites earlier lines that are in scope, and boxes that have ended and are in scope.
+4. The cited formulas and the line's own are an instance of its rule.
+5. It ends on the conclusion, outside every box.
+"""
 
-from natded.logic import kernel
-from natded.logic.formula import (
-    FALSUM,
-    MAX_NESTING,
-    MAX_TOKENS,
-    Formula,
-    match,
-    parse_formula,
-    substitute,
+import enum
+from typing import NamedTuple
+
+from natded.logic.calculus import ASSUMPTION, CLASSICAL, PREMISE, Calculus, Rule
+from natded.logic.formula import Formula, match, substitute
+from natded.logic.proof import (
+    Boxes,
+    Line,
+    Proof,
+    ProofError,
+    are_open,
+    boxes_of,
+    parse_numbered,
+    select_lines,
 )
-from natded.logic.proof import Proof, ProofError, parse_proof, proof_text, select_lines
-from natded.logic.rules import RULE_NAMES, RULES
 from natded.logic.sequent import Sequent
 
-# Loading Numba takes about as long as checking this many bytes without it.
-_COMPILE_AFTER = 400_000
 
-_FAULTS = {
-    kernel.EXTRA_PREMISE: ("premises", "the prompt declares no further premise"),
-    kernel.OTHER_PREMISE: ("premises", "expected the premise {premise}"),
-    kernel.NO_BOX: ("depth", "an assumption must open a box"),
-    kernel.TOO_DEEP: ("depth", "no assumption has opened a box at depth {around}"),
-    kernel.MISCOUNTED: ("citation", "{rule} takes {takes} citations, not {count}"),
-    kernel.NOT_EARLIER: ("citation", "N{cited} is not an earlier line"),
-    kernel.OUT_OF_SCOPE: ("citation", "N{cited} is in a box that has ended"),
-    kernel.NOT_A_BOX: ("citation", "the box N{cited} N{end} does not start with an assumption"),
-    kernel.STILL_OPEN: ("citation", "the box N{cited} N{end} has not ended"),
-    kernel.BOX_OUT_OF_SCOPE: ("citation", "the box N{cited} N{end} is inside a box that has ended"),
-    kernel.NOT_ITS_END: (
-        "citation",
-        "the box N{cited} N{end} is not cited by a last line at its own depth",
-    ),
-    kernel.MISFIT: ("rule", "{rule} cites {patterns}, and N{cited} does not fit"),
-    kernel.OTHER_RESULT: ("rule", "{rule} gives {result} here"),
-    kernel.EMPTY: ("conclusion", "the proof has no lines"),
-    kernel.FEW_PREMISES: ("premises", "the proof ends before its premises do"),
-    kernel.IN_A_BOX: ("conclusion", "the proof ends inside a box"),
-    kernel.OTHER_CONCLUSION: ("conclusion", "the last line is not {conclusion}"),
-}
+class Fault(enum.Enum):
+    """Each way in which lines can fail to be a proof: its kind, and its message."""
+
+    EXTRA_PREMISE = "premises", "the prompt declares no further premise"
+    OTHER_PREMISE = "premises", "expected the premise {formula}"
+    NO_BOX = "depth", "an assumption must open a box"
+    TOO_DEEP = "depth", "no assumption has opened a box at depth {depth}"
+    NO_SUCH_RULE = "rule", "{rule} is not a rule of this logic"
+    MISCOUNTED = "citation", "{rule} takes {takes} citations, not {count}"
+    NOT_EARLIER = "citation", "N{cited} is not an earlier line"
+    OUT_OF_SCOPE = "citation", "N{cited} is in a box that has ended"
+    NOT_A_BOX = "citation", "the box N{cited} N{end} does not start with an assumption"
+    STILL_OPEN = "citation", "the box N{cited} N{end} has not ended"
+    BOX_OUT_OF_SCOPE = "citation", "the box N{cited} N{end} is inside a box that has ended"
+    NOT_ITS_END = "citation", "the box N{cited} N{end} is not cited by a last line at its own depth"
+    MISFIT = "rule", "{rule} cites {patterns}, and N{cited} does not fit"
+    OTHER_RESULT = "rule", "{rule} gives {formula} here"
+    EMPTY = "conclusion", "the proof has no lines"
+    FEW_PREMISES = "premises", "the proof ends before its premises do"
+    IN_A_BOX = "conclusion", "the proof ends inside a box"
+    OTHER_CONCLUSION = "conclusion", "the last line is not {formula}"
+
+    def error(self, number: int, **details: object) -> ProofError:
+        kind, message = self.value
+        return ProofError(kind, f"line N{number}: {message.format(**details)}")
 
 
 class Verdict(NamedTuple):
@@ -69,133 +74,110 @@ class Verdict(NamedTuple):
         return not self.kind
 
 
-def judge(sequent: Sequent, text: str) -> Verdict:
-    """Reads, checks and prunes an attempt in the public text."""
+def judge(sequent: Sequent, attempt: Proof | str, calculus: Calculus = CLASSICAL) -> Verdict:
+    """Checks and prunes an attempt, given as lines or in the public text."""
+    proof: Proof = ()
     try:
-        proof = parse_proof(text)
-    except ProofError as error:
-        return Verdict(kind=error.kind, reason=str(error))
-    try:
-        return Verdict(proof, _pruned(sequent, proof, " ".join(text.split())))
+        proof, first = parse_numbered(attempt) if isinstance(attempt, str) else (attempt, 1)
+        return Verdict(proof, check(sequent, proof, calculus, first))
     except ProofError as error:
         return Verdict(proof, kind=error.kind, reason=str(error))
 
 
-def check(sequent: Sequent, proof: Proof) -> Proof:
-    """The proof without the lines that its last does not depend on. Raises ProofError if wrong."""
-    return _pruned(sequent, proof, proof_text(proof))
+def check(sequent: Sequent, proof: Proof, calculus: Calculus = CLASSICAL, first: int = 1) -> Proof:
+    """Raises ProofError unless `proof` proves `sequent`, and gives it pruned.
 
-
-def check_plain(prompt: str, proof: str) -> tuple[int, int, str] | None:
-    """The length, the pruned length and the reason of `judge`, with no objects built.
-
-    Gives None unless both texts are well formed, in ASCII, singly spaced and within the limits.
+    Messages number the lines from `first`.
     """
-    if not (prompt.isascii() and proof.isascii()) or len(prompt) + len(proof) > 2 * MAX_TOKENS:
-        return None
-    found = _examine(prompt, proof)
-    if found.fault == kernel.UNREADABLE:
-        return None
-    count = len(found.rows) - found.premises - 1
-    return (count, 0, str(_error(*found))) if found.fault else (count, found.detail, "")
+    boxes = list(boxes_of(proof))
+    for at, line in enumerate(proof):
+        _check_premise(line, sequent.premises[at : at + 1], first + at)
+        _check_depth(line, proof[at - 1].depth if at else 0, first + at)
+        if line.rule in calculus.rules:
+            rule = calculus.rules[line.rule]
+            _check_count(line, len(rule.cited), first + at)
+            _check_scope(rule, proof, boxes, at, first)
+            _check_instance(rule, proof, at, first)
+        elif line.rule in (PREMISE, ASSUMPTION):
+            _check_count(line, 0, first + at)
+        else:
+            raise Fault.NO_SUCH_RULE.error(first + at, rule=line.rule)
+    _check_ending(sequent, proof, first)
+    return prune(proof)
 
 
-def _pruned(sequent: Sequent, proof: Proof, written: str) -> Proof:
-    found = _examine(sequent.prompt, written)
-    if found.fault == kernel.UNREADABLE:
-        raise ProofError("limit", f"a formula is nested more than {MAX_NESTING} deep")
-    if found.fault:
-        raise _error(*found)
-    if found.detail == len(proof):
-        return proof
-    return select_lines(proof, found.rows[-len(proof) :, kernel.LIVE].nonzero()[0].tolist())
+def prune(proof: Proof) -> Proof:
+    """A checked proof with only its premises and the lines that its last line depends on."""
+    needed = {len(proof) - 1}
+    for at in reversed(range(len(proof))):
+        if at in needed or proof[at].rule == PREMISE:
+            needed.update((at, *proof[at].cites))
+    return proof if len(needed) == len(proof) else select_lines(proof, sorted(needed))
 
 
-def _error(
-    text: bytes, fault: int, at: int, place: int, first: int, premises: int, rows: kernel.Numbers
-) -> ProofError:
-    def formula(row: int) -> str:
-        return text[rows[row, kernel.START] : rows[row, kernel.END]].decode()
-
-    own = min(premises + 1 + at, len(rows) - 1)
-    line = rows[own].tolist()
-    name, cites = RULE_NAMES[line[kernel.RULE]], [*line[kernel.CITES :], 0, 0]
-    patterns = RULES[name].cited if name in RULES else ()
-    result = ""
-    if fault == kernel.OTHER_RESULT:
-        values: dict[str, Formula] = {}
-        for pattern, cited in zip(patterns, cites, strict=False):
-            match(pattern, parse_formula(formula(premises + 1 + cited)), values)
-        result = substitute(RULES[name].gives, values)
-    kind, message = _FAULTS[fault]
-    cause = message.format(
-        rule=name,
-        takes=len(patterns),
-        count=line[kernel.COUNT],
-        cited=first + cites[place],
-        end=first + cites[place + 1],
-        patterns=" , ".join(patterns),
-        result=result,
-        around=line[kernel.DEPTH] - (line[kernel.RULE] == kernel.ASSUMPTION),
-        premise=formula(min(at, premises)),
-        conclusion=formula(premises),
-    )
-    return ProofError(kind, f"line N{first + at}: {cause}")
+def _check_premise(line: Line, due: tuple[Formula, ...], number: int) -> None:
+    """`due` holds the premise that must stand here, if one must."""
+    if due and (line.rule != PREMISE or line.formula != due[0]):
+        raise Fault.OTHER_PREMISE.error(number, formula=due[0])
+    if not due and line.rule == PREMISE:
+        raise Fault.EXTRA_PREMISE.error(number)
 
 
-class _Found(NamedTuple):
-    """A text, and what `kernel.examine` returns for it."""
-
-    text: bytes
-    fault: int
-    at: int
-    detail: int
-    first: int
-    premises: int
-    rows: kernel.Numbers
+def _check_depth(line: Line, depth_above: int, number: int) -> None:
+    outside = line.depth - 1 if line.rule == ASSUMPTION else line.depth
+    if outside < 0:
+        raise Fault.NO_BOX.error(number)
+    if outside > depth_above:
+        raise Fault.TOO_DEEP.error(number, depth=outside)
 
 
-class _Seen:
-    size = 0
+def _check_count(line: Line, takes: int, number: int) -> None:
+    if len(line.cites) != takes:
+        raise Fault.MISCOUNTED.error(number, rule=line.rule, takes=takes, count=len(line.cites))
 
 
-def _examine(prompt: str, proof: str) -> _Found:
-    text = f"{prompt} {proof} \0".encode()
-    _Seen.size += len(text)
-    examine = _compiled_kernel() if _Seen.size > _COMPILE_AFTER else kernel.examine
-    return _Found._make((text, *examine(text, len(prompt.encode()) + 1, _TABLE, MAX_NESTING)))
+def _check_scope(rule: Rule, proof: Proof, boxes: list[Boxes], at: int, first: int) -> None:
+    for cited in proof[at].cites:
+        if not 0 <= cited < at:
+            raise Fault.NOT_EARLIER.error(first + at, cited=first + cited)
+    cited_lines, cited_boxes = rule.split(proof[at].cites)
+    for cited in cited_lines:
+        if not are_open(boxes[cited], boxes[at]):
+            raise Fault.OUT_OF_SCOPE.error(first + at, cited=first + cited)
+    for start, end in cited_boxes:
+        box = boxes[start]
+        if proof[start].rule != ASSUMPTION:
+            fault = Fault.NOT_A_BOX
+        elif are_open(box, boxes[at]):
+            fault = Fault.STILL_OPEN
+        elif not are_open(box[:-1], boxes[at]):
+            fault = Fault.BOX_OUT_OF_SCOPE
+        elif boxes[end] != box or are_open(box, boxes[end + 1]):
+            fault = Fault.NOT_ITS_END
+        else:
+            continue
+        raise fault.error(first + at, cited=first + start, end=first + end)
 
 
-@functools.cache
-def _compiled_kernel() -> Callable[..., Any]:
-    """Copies of the kernel's functions that call one another compiled."""
-    from natded.compiling import jit  # noqa: PLC0415
-
-    scope = dict(vars(kernel))
-    for name, function in inspect.getmembers(kernel, inspect.isfunction):
-        # Only `examine` allocates, and the others are faster with no reference counts.
-        options: dict[str, Any] = {} if name == "examine" else {"_nrt": False}
-        scope[name] = jit(types.FunctionType(function.__code__, scope), **options)
-    return scope["examine"]  # type: ignore[no-any-return]
-
-
-def _tests(place: int, pattern: Formula, *turns: int) -> Iterator[int]:
-    """A pattern as the kernel's tests, wholes before parts."""
-    expected = (
-        ord(pattern.op or pattern) if pattern.op or pattern == FALSUM else "ABC".index(pattern)
-    )
-    yield from (place, *(*turns, kernel.STAY, kernel.STAY)[:2], expected)
-    for part, turn in zip(pattern.parts[::-1], (kernel.RIGHT, kernel.LEFT), strict=False):
-        yield from _tests(place, part, *turns, turn)
+def _check_instance(rule: Rule, proof: Proof, at: int, first: int) -> None:
+    line = proof[at]
+    letters: dict[str, Formula] = {}
+    for pattern, cited in zip(rule.cited, line.cites, strict=True):
+        if not match(pattern, proof[cited].formula, letters):
+            details = {"rule": line.rule, "patterns": " , ".join(rule.cited)}
+            raise Fault.MISFIT.error(first + at, cited=first + cited, **details)
+    if not match(rule.gives, line.formula, dict(letters)):
+        result = substitute(rule.gives, letters)
+        raise Fault.OTHER_RESULT.error(first + at, rule=line.rule, formula=result)
 
 
-def _table() -> kernel.Numbers:
-    rows = [[int.from_bytes(name.encode()), 0, 0] for name in RULE_NAMES]
-    for name, rule in RULES.items():
-        row = rows[RULE_NAMES.index(name)]
-        row[kernel.LINES], row[kernel.CITED] = len(rule.lines), len(rule.cited)
-        row += [n for found in enumerate([*rule.cited, rule.gives]) for n in _tests(*found)]
-    return np.array([row + [-1] * (max(map(len, rows)) - len(row)) for row in rows])
-
-
-_TABLE = _table()
+def _check_ending(sequent: Sequent, proof: Proof, first: int) -> None:
+    if not proof:
+        raise Fault.EMPTY.error(first)
+    number = first + len(proof) - 1
+    if len(proof) < len(sequent.premises):
+        raise Fault.FEW_PREMISES.error(number)
+    if proof[-1].depth:
+        raise Fault.IN_A_BOX.error(number)
+    if proof[-1].formula != sequent.conclusion:
+        raise Fault.OTHER_CONCLUSION.error(number, formula=sequent.conclusion)

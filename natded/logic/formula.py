@@ -11,6 +11,14 @@ from natded.errors import InputError, LimitError
 
 NOT, AND, OR, IMPLIES = "~", "&", "v", ">"
 ARITY = {NOT: 1, AND: 2, OR: 2, IMPLIES: 2}
+# What each connective means, as a disjunction: the whole has the first value exactly when the
+# left part has the second or the right part has the third. A negation's one part is both.
+MEANINGS = {
+    NOT: (True, False, False),
+    AND: (False, False, False),
+    OR: (True, True, True),
+    IMPLIES: (True, False, True),
+}
 MAX_NESTING = 200
 MAX_TOKENS = 20_000
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from natded.logic.calculus import RULES
 from natded.logic.proof import Proof, source_line
-from natded.logic.rules import RULES
 
 
 def _uses(rule: str) -> Callable[[Proof], bool]:

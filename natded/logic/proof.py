@@ -1,12 +1,12 @@
 """Fitch proofs and their public text."""
 
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 from natded.errors import InputError, LimitError
+from natded.logic.calculus import ASSUMPTION, PREMISE, RULE_NAMES
 from natded.logic.formula import Formula, parse_formula
-from natded.logic.rules import PREMISE, RULE_NAMES
 from natded.logic.sequent import Sequent
 
 _LINE = re.compile(r"N([0-9]{1,18}) ((?:\| )*+)([^:]*) : (\S+)((?: N[0-9]{1,18})*)")
@@ -22,6 +22,8 @@ class Line(NamedTuple):
 
 
 Proof = tuple[Line, ...]
+# The boxes around a line, outermost first. Each is given by the index of its assumption.
+Boxes = tuple[int, ...]
 
 
 class ProofError(Exception):
@@ -34,6 +36,11 @@ class ProofError(Exception):
 
 def parse_proof(text: str) -> Proof:
     """Reads lines from `N1` through `QED`, without judging them."""
+    return parse_numbered(text)[0]
+
+
+def parse_numbered(text: str) -> tuple[Proof, int]:
+    """Like `parse_proof`, with the number of the first line."""
     *pieces, ending = f" {' '.join(text.split())} ".split(" ; ")
     lines: list[Line] = []
     first = 1
@@ -56,10 +63,9 @@ def parse_proof(text: str) -> Proof:
             kind = "limit" if isinstance(error, LimitError) else "syntax"
             raise ProofError(kind, f"line N{number}: {error}") from None
     if ending.strip() != "QED":
-        raise ProofError(
-            "syntax", f"line N{first + len(lines)}: expected a line ending in ';', or a final QED"
-        )
-    return tuple(lines)
+        expected = "expected a line ending in ';', or a final QED"
+        raise ProofError("syntax", f"line N{first + len(lines)}: {expected}")
+    return tuple(lines), first
 
 
 def proof_text(proof: Proof) -> str:
@@ -68,6 +74,29 @@ def proof_text(proof: Proof) -> str:
         for number, (depth, formula, rule, cites) in enumerate(proof, 1)
     ]
     return "".join(lines) + "QED"
+
+
+def next_boxes(above: Boxes, index: int, depth: int, rule: str) -> Boxes:
+    """The boxes around a line, given those around the line above it.
+
+    A line ends the boxes deeper than itself. An assumption also ends the one at its own depth,
+    and opens another.
+    """
+    if rule == ASSUMPTION:
+        return (*above[: max(depth - 1, 0)], index)
+    return above[:depth]
+
+
+def boxes_of(lines: Iterable[tuple[int, Formula, str, Any]]) -> Iterator[Boxes]:
+    """The boxes around each line."""
+    boxes: Boxes = ()
+    for index, (depth, _, rule, _) in enumerate(lines):
+        yield (boxes := next_boxes(boxes, index, depth, rule))
+
+
+def are_open(boxes: Boxes, now: Boxes) -> bool:
+    """Whether all of `boxes` are still open at a line inside `now`."""
+    return not boxes or now[len(boxes) - 1 : len(boxes)] == boxes[-1:]
 
 
 def sequent_of(proof: Proof) -> Sequent:

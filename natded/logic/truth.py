@@ -2,9 +2,10 @@
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from natded.errors import LimitError
-from natded.logic.formula import AND, FALSUM, NOT, OR, Formula, atoms
+from natded.logic.formula import FALSUM, MEANINGS, Formula, atoms
 from natded.logic.sequent import Sequent
 
 MAX_TABLE_ATOMS = 16
@@ -23,16 +24,8 @@ class TruthTable:
         """The rows in which `formula` is true."""
         rows = self._rows.get(formula)
         if rows is None:
-            left = self.rows(formula.parts[0])
-            if formula.op == NOT:
-                rows = self.everywhere ^ left
-            elif formula.op == AND:
-                rows = left & self.rows(formula.parts[1])
-            elif formula.op == OR:
-                rows = left | self.rows(formula.parts[1])
-            else:
-                rows = (self.everywhere ^ left) | self.rows(formula.parts[1])
-            self._rows[formula] = rows
+            left, right = self.rows(formula.parts[0]), self.rows(formula.parts[-1])
+            rows = self._rows[formula] = combine(formula.op, left, right, self.everywhere)
         return rows
 
     def counterexamples(self, premises: Iterable[Formula], conclusion: Formula) -> int:
@@ -43,9 +36,17 @@ class TruthTable:
         return rows
 
 
+def combine(op: str, left: Any, right: Any, everywhere: Any) -> Any:
+    """Where a compound is true, from where its parts are. It takes bits or NumPy flags."""
+    whole_is, left_is, right_is = MEANINGS[op]
+    either = (left if left_is else left ^ everywhere) | (right if right_is else right ^ everywhere)
+    return either if whole_is else either ^ everywhere
+
+
 @functools.cache
 def _columns(count: int) -> tuple[int, ...]:
     everywhere = (1 << (1 << count)) - 1
+    # Atom i is false in 2**i rows, then true in as many, and so on.
     return tuple(everywhere // ((1 << (1 << i)) + 1) << (1 << i) for i in range(count))
 
 
@@ -55,7 +56,7 @@ def value(formula: Formula, valuation: Mapping[str, bool]) -> bool:
     return bool(table.rows(formula))
 
 
-def countermodel(sequent: Sequent) -> dict[str, bool] | None:
+def refuting_row(sequent: Sequent) -> dict[str, bool] | None:
     """A valuation that refutes `sequent`, or None if it is valid."""
     names = atoms(sequent.formulas)
     rows = TruthTable(names).counterexamples(*sequent)

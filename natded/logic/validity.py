@@ -3,11 +3,9 @@
 import threading
 from typing import NamedTuple
 
-from pysat.solvers import Glucose4
-
 from natded.errors import LimitError
 from natded.logic import truth
-from natded.logic.formula import AND, FALSUM, IMPLIES, NOT, Formula, atoms, subformulas
+from natded.logic.formula import FALSUM, MEANINGS, Formula, atoms, subformulas
 from natded.logic.sequent import Sequent
 
 TABLE_ATOMS = 12
@@ -21,7 +19,7 @@ class _Answer(NamedTuple):
 def countermodel(sequent: Sequent, seconds: float) -> dict[str, bool] | None:
     """A valuation that refutes `sequent`, or None. Raises LimitError when time runs out."""
     if len(atoms(sequent.formulas)) <= TABLE_ATOMS:
-        return truth.countermodel(sequent)
+        return truth.refuting_row(sequent)
     return _satisfy(sequent, seconds).countermodel
 
 
@@ -32,11 +30,14 @@ def needed_premises(sequent: Sequent, seconds: float) -> set[Formula]:
 
 def _satisfy(sequent: Sequent, seconds: float) -> _Answer:
     """Tseitin's encoding: one variable per subformula, with the premises as assumptions."""
+    from pysat.solvers import Glucose4  # noqa: PLC0415
+
     variables = {f: at for at, f in enumerate(subformulas([FALSUM, *sequent.formulas]), 1)}
     clauses = [[-variables[FALSUM]], [-variables[sequent.conclusion]]]
     for formula, whole in variables.items():
         if formula.op:
-            clauses += _definition(formula.op, whole, *[variables[p] for p in formula.parts])
+            parts = variables[formula.parts[0]], variables[formula.parts[-1]]
+            clauses += _definition(formula.op, whole, *parts)
     with Glucose4(bootstrap_with=clauses) as solver:
         timer = threading.Timer(seconds, solver.interrupt)
         timer.start()
@@ -56,12 +57,8 @@ def _satisfy(sequent: Sequent, seconds: float) -> _Answer:
         return _Answer(None, {p for p in sequent.premises if variables[p] in core})
 
 
-def _definition(op: str, whole: int, left: int, right: int = 0) -> list[list[int]]:
-    if op == NOT:
-        return [[whole, left], [-whole, -left]]
-    # Each binary connective is a disjunction, up to signs.
-    if op == AND:
-        whole, left, right = -whole, -left, -right
-    elif op == IMPLIES:
-        left = -left
+def _definition(op: str, *variables: int) -> list[list[int]]:
+    """Clauses that tie the variable of a compound to those of its left and right part."""
+    signs = (1 if value else -1 for value in MEANINGS[op])
+    whole, left, right = (v * sign for v, sign in zip(variables, signs, strict=True))
     return [[-whole, left, right], [whole, -left], [whole, -right]]

@@ -1,1 +1,1 @@
-"""The Flax models, the sampler, and the policies that wrap them."""
+"""The Flax networks, and the devices that run them."""

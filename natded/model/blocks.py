@@ -3,7 +3,6 @@
 Shapes: B rows, L query tokens, T key tokens, D width, H heads, K width of a head.
 """
 
-import functools
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -34,11 +33,20 @@ def unprobed(site: str, layer: int, activation: jax.Array) -> jax.Array:
     return activation
 
 
+class Readout(nnx.Linear):
+    """A layer that gives logits. Muon takes every other `nnx.Linear`, and leaves this to Adam."""
+
+
 def linear(
     inputs: int, outputs: int, rngs: nnx.Rngs, gain: float = 1.0, dtype: Any = None
 ) -> nnx.Linear:
     normal = nnx.initializers.normal(gain * inputs**-0.5)
     return nnx.Linear(inputs, outputs, use_bias=False, kernel_init=normal, dtype=dtype, rngs=rngs)
+
+
+def readout(inputs: int, outputs: int, rngs: nnx.Rngs) -> Readout:
+    normal = nnx.initializers.normal(0.5 * inputs**-0.5)
+    return Readout(inputs, outputs, use_bias=False, kernel_init=normal, rngs=rngs)
 
 
 def embedding(count: int, width: int, rngs: nnx.Rngs) -> nnx.Embed:
@@ -90,10 +98,8 @@ class Block(nnx.Module):
             q, k = _rotate(q, first), _rotate(k, first)
         seen = KeyValues(k.mT, v.mT)
         if cache is not None:
-            write = functools.partial(
-                jax.lax.dynamic_update_slice_in_dim, start_index=first, axis=3
-            )
-            seen = KeyValues(*map(write, cache, seen))
+            write = jax.lax.dynamic_update_slice_in_dim
+            seen = jax.tree.map(lambda old, new: write(old, new, first, axis=3), cache, seen)
         if bias_BxHxLxT is None:
             read_BxLxHxK = jax.nn.dot_product_attention(
                 *(part.swapaxes(1, 2) for part in (q, k, v)), is_causal=True, implementation="cudnn"

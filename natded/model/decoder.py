@@ -8,10 +8,10 @@ from flax import nnx
 
 from natded.formats.base import PAD
 from natded.formats.batching import Tokens
-from natded.model import blocks, structure
+from natded.model import aids, blocks
+from natded.model.aids import Window
 from natded.model.blocks import HIDDEN, Cache, Probe, unprobed
 from natded.model.devices import fuses_attention
-from natded.model.structure import Window
 from natded.settings import ModelSettings
 
 
@@ -28,11 +28,11 @@ class Decoder(nnx.Module):
         """Given the `arities` of the tokens, it also embeds their places in a formula's tree."""
         self.settings = settings
         self.vocabulary_size, self.arities = vocabulary_size, tuple(arities)
-        ids = (1 + settings.lookback) * vocabulary_size + structure.TREE_PLACES * bool(arities)
+        ids = (1 + settings.lookback) * vocabulary_size + aids.TREE_PLACES * bool(arities)
         self.embed = blocks.embedding(ids, settings.width, rngs)
         self.blocks = blocks.block_stack(settings, rngs)
         self.norm = nnx.RMSNorm(settings.width, rngs=rngs)
-        self.output = blocks.linear(settings.width, vocabulary_size, rngs, 0.5)
+        self.output = blocks.readout(settings.width, vocabulary_size, rngs)
 
     def __call__(
         self,
@@ -63,8 +63,8 @@ class Decoder(nnx.Module):
     def _ids(self, tokens_BxT: jax.Array, here: Window) -> list[jax.Array]:
         """Each token, the `lookback` before it and its places in a tree, from a table each."""
         size, tables = self.vocabulary_size, 1 + self.settings.lookback
-        ids = [back * size + here(structure.shifted(tokens_BxT, back)) for back in range(tables)]
-        places = structure.tree_places(tokens_BxT, self.arities, here) if self.arities else []
+        ids = [back * size + here(aids.shifted(tokens_BxT, back)) for back in range(tables)]
+        places = aids.tree_places(tokens_BxT, self.arities, here) if self.arities else []
         return ids + [tables * size + place for place in places]
 
     def _bias(self, tokens_BxT: jax.Array, here: Window) -> jax.Array:
@@ -72,11 +72,10 @@ class Decoder(nnx.Module):
         distance_LxT = here(positions_T[None]).T - positions_T
         visible_BxLxT = (distance_LxT >= 0) & (tokens_BxT != PAD)[:, None]
         slopes_H = 2 ** (-8 * jnp.arange(1, heads + 1) / heads)
-        bias = (
-            -slopes_H[:, None, None] * distance_LxT if self.settings.positions == "alibi" else 0.0
-        )
+        is_alibi = self.settings.positions == "alibi"
+        bias = -slopes_H[:, None, None] * distance_LxT if is_alibi else 0.0
         if self.settings.echo:
-            echo_BxLxT = structure.echo_bias(tokens_BxT, self.settings.echo, here)
+            echo_BxLxT = aids.echo_bias(tokens_BxT, self.settings.echo, here)
             bias += (2 * jnp.arange(heads) < heads)[:, None, None] * echo_BxLxT[:, None]
         return jnp.where(visible_BxLxT[:, None], bias, HIDDEN)
 

@@ -17,10 +17,8 @@ from typing import Any, TypeVar
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.experimental.multihost_utils import process_allgather
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from natded import hosts
 from natded.formats.batching import Shapes
 from natded.workers import cores
 
@@ -73,15 +71,6 @@ def shard(batch: _Item) -> _Item:
     return jax.device_put(batch, rows)  # type: ignore[no-any-return]
 
 
-def sum_over_hosts(tree: _Item) -> _Item:
-    if hosts.place()[1] == 1:
-        return tree
-    leaves, structure = jax.tree.flatten(jax.device_get(tree))
-    total = process_allgather(np.concatenate(leaves, axis=None, dtype=np.float32)).sum(axis=0)
-    parts = np.split(total, np.cumsum([np.size(leaf) for leaf in leaves])[:-1])
-    return jax.tree.unflatten(structure, map(np.reshape, parts, map(np.shape, leaves)))  # type: ignore[no-any-return]
-
-
 @functools.cache
 def threads() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_lane_count())
@@ -101,8 +90,8 @@ def _lane_count() -> int:
 def hardware() -> str:
     count = cores() if on_cpu() else jax.local_device_count()
     one = f"CPU core{'s' * (count > 1)}" if on_cpu() else jax.local_devices()[0].device_kind
-    others = hosts.place()[1]
-    return f"{others} hosts with " * (others > 1) + f"{count} {one}"
+    machines: int = jax.process_count()
+    return f"{machines} hosts with " * (machines > 1) + f"{count} {one}"
 
 
 def compiled(

@@ -113,11 +113,8 @@ class _NamePointer(nnx.Module):
         hops_BxNxNx5 = jnp.stack([own, left, right, left.mT, right.mT], axis=-1)
         mentions_BxTxN = jax.nn.one_hot(reading.formulas_BxTx3[..., 0], names)
         messages = jnp.einsum("bclt,btn->bnlc", scores_BxCxLxT, mentions_BxTxN)
-        state = (
-            self.context(x_BxLxD)[:, None]
-            + blocks.embed_sum(self.shape, reading.shapes_BxN)[:, :, None]
-        )
-        state = state.reshape(-1, _POINTER_WIDTH)
+        shapes = blocks.embed_sum(self.shape, reading.shapes_BxN)
+        state = (self.context(x_BxLxD)[:, None] + shapes[:, :, None]).reshape(-1, _POINTER_WIDTH)
         for receive, send in zip(self.receive, self.send, strict=True):
             around = jnp.einsum("bnmr,bmlc->bnlrc", hops_BxNxNx5, messages)
             state += receive(around.reshape(len(state), -1))

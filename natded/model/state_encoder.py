@@ -6,10 +6,10 @@ from flax import nnx
 
 from natded.formats import stepwise
 from natded.formats.base import PAD
-from natded.logic.machine import ACTIONS
 from natded.model import blocks
-from natded.model.blocks import HIDDEN, Probe, embedding, linear, unprobed
+from natded.model.blocks import HIDDEN, Probe, embedding, unprobed
 from natded.model.relations import PART_RELATIONS, RelationBias, part_relations
+from natded.search.machine import ACTIONS
 from natded.settings import ModelSettings
 
 
@@ -22,7 +22,7 @@ class StateEncoder(nnx.Module):
         self.blocks = blocks.block_stack(settings, rngs)
         self.biases = nnx.List([RelationBias(heads, PART_RELATIONS, at * heads) for at in layers])
         self.norm = nnx.RMSNorm(settings.width, rngs=rngs)
-        self.output = linear(settings.width, len(ACTIONS), rngs, 0.5)
+        self.output = blocks.readout(settings.width, len(ACTIONS), rngs)
 
     def __call__(self, tokens_BxLx3: jax.Array, *, probe: Probe = unprobed) -> jax.Array:
         ids_BxL = tokens_BxLx3[..., 0]
@@ -30,7 +30,6 @@ class StateEncoder(nnx.Module):
         relations = jnp.stack(part_relations(named, named), axis=1).astype(jnp.float32)
         padding_BxL = jnp.where(ids_BxL == PAD, HIDDEN, 0)
         biases = [bias(relations) + padding_BxL[:, None, None] for bias in self.biases]
-        x, _ = blocks.run_blocks(
-            self.blocks, blocks.embed_sum(self.embed, ids_BxL), biases, probe=probe
-        )
+        x = blocks.embed_sum(self.embed, ids_BxL)
+        x, _ = blocks.run_blocks(self.blocks, x, biases, probe=probe)
         return (self.output(self.norm(x)) + padding_BxL[..., None]).reshape(len(x), -1)

@@ -1,1 +1,1 @@
-"""Pretraining, expert iteration and checkpoints."""
+"""Pretraining and RL."""

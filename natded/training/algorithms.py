@@ -11,31 +11,31 @@ import jax.numpy as jnp
 import numpy as np
 import numpy.typing as npt
 
-from natded import hosts
 from natded.errors import LimitError
 from natded.formats.batching import Example, Tokens
-from natded.model.policy import Params, Policy
+from natded.policies.learner import Params
+from natded.policies.policy import Policy
 from natded.settings import RLSettings
 from natded.training.corpus import corpus_of
-from natded.training.evaluation import Tried
+from natded.training.evaluation import Judged
 from natded.training.harvest import Harvest
 from natded.training.trainer import Loss
 
 
-class Lesson(NamedTuple):
-    """What one round can learn from. The replay-only control gets nothing tried or harvested."""
+class RoundData(NamedTuple):
+    """What one round can learn from. The replay-only control gets no attempts and no harvest."""
 
     policy: Policy
     rl: RLSettings
     round: int
-    tried: Sequence[Tried]
+    judged: Sequence[Judged]
     harvest: Harvest
-    supervised: Sequence[tuple[str, str]]
+    supervised: Sequence[str]
     rng: np.random.Generator
 
     def replayed(self, count: int) -> list[Example]:
-        """This host's share of `count` pretraining proofs."""
-        chosen = hosts.share(self.rng.integers(len(self.supervised), size=count).tolist())
+        """The examples of `count` random pretraining proofs."""
+        chosen = self.rng.integers(len(self.supervised), size=count).tolist()
         return corpus_of(self.policy).examples(self.supervised[at] for at in chosen)
 
     def own_count(self, available: int) -> int:
@@ -47,20 +47,18 @@ class Lesson(NamedTuple):
 Updates = tuple[Loss, Iterator[Sequence[Any]]]
 
 
-def expert_iteration(lesson: Lesson) -> Updates:
+def expert_iteration(data: RoundData) -> Updates:
     """Supervised learning on the harvest."""
-    rl, corpus = lesson.rl, corpus_of(lesson.policy)
-    found, weights = lesson.harvest.weighted(
-        rl.keep, lesson.round - rl.memory + 1 if rl.memory else 0
-    )
-    count, below = lesson.own_count(len(found)), np.cumsum([0, *weights])
+    rl, corpus = data.rl, corpus_of(data.policy)
+    found, weights = data.harvest.weighted(rl.keep, data.round - rl.memory + 1 if rl.memory else 0)
+    count, below = data.own_count(len(found)), np.cumsum([0, *weights])
 
     def batch() -> list[Example]:
-        chosen = np.searchsorted(below, lesson.rng.random(count) * below[-1], side="right") - 1
-        proofs = ((found[at]["prompt"], found[at]["proof"]) for at in hosts.share(chosen.tolist()))
-        return corpus.examples(proofs) + lesson.replayed(rl.batch - count)
+        chosen = np.searchsorted(below, data.rng.random(count) * below[-1], side="right") - 1
+        own = [example for at in chosen for example in corpus.encoded(found[at].proof)]
+        return own + data.replayed(rl.batch - count)
 
-    return lesson.policy.loss, iter(batch, None)
+    return data.policy.loss, iter(batch, None)
 
 
 class Sampled(NamedTuple):
@@ -72,32 +70,32 @@ class Sampled(NamedTuple):
     log_probs: npt.NDArray[np.float32]
 
 
-def grpo(lesson: Lesson) -> Updates:
+def grpo(data: RoundData) -> Updates:
     """A clipped policy gradient, with each reward standardised among its theorem's attempts."""
-    rl, drawn = lesson.rl, []
-    for tried in lesson.tried:
-        rewards = np.array([verdict.ok for verdict in tried.verdicts], float)
+    rl, drawn = data.rl, []
+    for judged in data.judged:
+        rewards = np.array([verdict.ok for verdict in judged.verdicts], float)
         if rewards.std():
             advantages = (rewards - rewards.mean()) / rewards.std()
-            drawn += [(tried, at, advantage) for at, advantage in enumerate(advantages)]
-    count = lesson.own_count(len(drawn))
-    order = itertools.cycle(lesson.rng.permutation(len(drawn)))
+            drawn += [(judged, at, advantage) for at, advantage in enumerate(advantages)]
+    count = data.own_count(len(drawn))
+    order = itertools.cycle(data.rng.permutation(len(drawn)))
 
     def batch() -> list[Sampled]:
-        chosen = hosts.share([drawn[at] for at in itertools.islice(order, count)])
-        own = [example for choice in chosen for example in as_sampled(lesson.policy, *choice)]
-        replayed = lesson.replayed(rl.batch - count)
+        chosen = [drawn[at] for at in itertools.islice(order, count)]
+        own = [example for choice in chosen for example in as_sampled(data.policy, *choice)]
+        replayed = data.replayed(rl.batch - count)
         return own + [Sampled(*e, *np.zeros((2, len(e.answers)), np.float32)) for e in replayed]
 
-    return grpo_loss(lesson.policy, rl.temperature, rl.clip_ratio), iter(batch, None)
+    return grpo_loss(data.policy, rl.temperature, rl.clip_ratio), iter(batch, None)
 
 
-def as_sampled(policy: Policy, tried: Tried, at: int, advantage: float) -> list[Sampled]:
+def as_sampled(policy: Policy, judged: Judged, at: int, advantage: float) -> list[Sampled]:
     """The examples of one attempt, right or wrong, with the sampler's log-probabilities."""
-    attempt, examples = tried.attempts[at], []
+    attempt, examples = judged.attempts[at], []
     remaining = iter(attempt.log_probs)
     with contextlib.suppress(LimitError):
-        for tokens, answers in policy.encode(tried.sequent, attempt.trace):
+        for tokens, answers in policy.encode(judged.sequent, attempt.trace):
             log_probs = np.zeros(len(answers), np.float32)
             log_probs[answers != 0] = [next(remaining) for _ in answers.nonzero()[0]]
             examples.append(Sampled(tokens, answers, np.full_like(log_probs, advantage), log_probs))
@@ -117,4 +115,4 @@ def grpo_loss(policy: Policy, temperature: float, clip: float) -> Loss:
     return loss
 
 
-ALGORITHMS: dict[str, Callable[[Lesson], Updates]] = {"expert": expert_iteration, "grpo": grpo}
+ALGORITHMS: dict[str, Callable[[RoundData], Updates]] = {"expert": expert_iteration, "grpo": grpo}

@@ -19,11 +19,10 @@ from typing import Any, NamedTuple
 
 import orbax.checkpoint as ocp
 
-from natded import hosts
 from natded.errors import InputError
+from natded.files import Record, write_json
 from natded.messages import say
-from natded.model.weights import Arrays, flatten
-from natded.records import Record, write_json
+from natded.policies.weights import Arrays, flatten
 from natded.settings import Settings
 from natded.versions import check_version, is_version_1, stamp
 from natded.workdir import UNFINISHED, saved_steps
@@ -49,36 +48,31 @@ class Stage:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    @hosts.once
     def save(self, step: int, tree: Any, settings: Settings, progress: Record) -> None:
         arrays = flatten(tree)
         notes = {"settings": stamp(settings), "progress": progress}
-        parts = ocp.args.Composite(
-            arrays=ocp.args.StandardSave(arrays),
-            notes=ocp.args.JsonSave({"text": json.dumps(notes), "digest": _digest(arrays)}),
-        )
         partial = self._path(step).with_suffix(UNFINISHED)
         try:
             with _checkpointer() as checkpointer:
-                checkpointer.save(partial.resolve(), parts, force=True)
+                checkpointer.save(partial.resolve() / "arrays", arrays, force=True)
         except ValueError as error:  # This is how TensorStore reports a full disk.
             found = re.search(r"OS error \d+: \w+ ([^\]]*)", str(error))
             cause = found[1] if found else str(error).partition(" [")[0]
             raise OSError(f"{self._path(step)} could not be saved: {cause}") from None
+        (partial / _NOTES).parent.mkdir(exist_ok=True)
+        write_json(partial / _NOTES, {"text": json.dumps(notes), "digest": _digest(arrays)})
         files = (file for file in sorted(partial.rglob("*")) if file.is_file())
         checksums = {file.relative_to(partial).as_posix(): _checksum(file) for file in files}
         write_json(partial / _CHECKSUMS, checksums)
         shutil.rmtree(self._path(step), ignore_errors=True)
         partial.rename(self._path(step))
 
-    @hosts.once
     def thin(self, keep: Callable[[int], bool] = lambda step: False) -> None:
         """Deletes checkpoints, but for the two newest and those to `keep`."""
         for step in saved_steps(self._folder)[2:]:
             if not keep(step):
                 shutil.rmtree(self._path(step))
 
-    @hosts.once
     def newest(self, *, discard: bool = False) -> Checkpoint | None:
         """The newest whole checkpoint. With `discard`, damaged ones are renamed out of the way."""
         for step in saved_steps(self._folder):
@@ -109,8 +103,7 @@ def read_checkpoint(path: Path) -> Checkpoint:
     check_version(notes["settings"], path)
     try:
         with _checkpointer() as checkpointer:
-            parts = ocp.args.Composite(arrays=ocp.args.StandardRestore())
-            arrays = flatten(checkpointer.restore(path.resolve(), parts)["arrays"])
+            arrays = flatten(checkpointer.restore(path.resolve() / "arrays"))
     except MemoryError:
         raise
     except Exception:  # Orbax and TensorStore raise many kinds, and none tells a passing fault.
@@ -147,16 +140,9 @@ sys.unraisablehook = _drop_late_results
 
 
 def _checkpointer() -> Any:
-    """Only the first host saves and restores, so it waits for no other."""
+    """One that waits for no other process, since only the first of several has the workdir."""
     alone = ocp.options.MultiprocessingOptions(active_processes={0})
-    handlers = ocp.handlers.DefaultCheckpointHandlerRegistry()
-    arrays = ocp.StandardCheckpointHandler(multiprocessing_options=alone)
-    notes = ocp.JsonCheckpointHandler(multiprocessing_options=alone)
-    handlers.add("arrays", ocp.args.StandardSave, arrays)
-    handlers.add("arrays", ocp.args.StandardRestore, arrays)
-    handlers.add("notes", ocp.args.JsonSave, notes)
-    options = ocp.CompositeOptions(multiprocessing_options=alone)
-    handler = ocp.CompositeCheckpointHandler(composite_options=options, handler_registry=handlers)
+    handler = ocp.StandardCheckpointHandler(multiprocessing_options=alone)
     return ocp.Checkpointer(handler, multiprocessing_options=alone)
 
 

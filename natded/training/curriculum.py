@@ -8,13 +8,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from natded.logic.keys import theorem_key
-from natded.logic.relatives import Relatives
+from natded.data.keys import theorem_key
+from natded.data.random_sequents import valid_sequents
+from natded.data.records import sequents_of
+from natded.data.relatives import Relatives
+from natded.files import Record
 from natded.logic.sequent import Sequent
-from natded.logic.targets import valid_sequents
-from natded.model.policy import Policy
-from natded.records import Record
-from natded.training.evaluation import Tried, sequents_of
+from natded.policies.policy import Policy
+from natded.training.evaluation import Judged
 from natded.training.run import Run
 
 _POOL_ORDER = 3
@@ -25,7 +26,7 @@ _WRONG_ACTION = ("illegal", "loop", "dead end")
 
 
 @dataclasses.dataclass
-class Posed:
+class CurriculumState:
     """What the curriculum remembers.
 
     Attributes:
@@ -44,17 +45,17 @@ class Posed:
 class Curriculum:
     """Poses the pool in turn, fresh sequents from easy to hard, and what the model failed at."""
 
-    def __init__(self, run: Run, posed: Posed) -> None:
+    def __init__(self, run: Run, state: CurriculumState) -> None:
         self._run, self._rl = run, run.settings.rl
-        self.posed = posed
+        self.state = state
 
     def pose(self, round_number: int) -> list[Record]:
         rng = random.Random(f"{self._run.settings.seed} targets {round_number}")
-        unsolved = self.posed.unsolved
+        unsolved = self.state.unsolved
         rng.shuffle(unsolved)
         again = [unsolved.pop() for _ in range(min(self._rl.retry, len(unsolved)))]
         fresh = itertools.islice(self._fresh(rng, round_number), self._rl.fresh)
-        return [*self.pool(round_number), *fresh, *again, *self.posed.stumbles]
+        return [*self.pool(round_number), *fresh, *again, *self.state.stumbles]
 
     def pool(self, round_number: int) -> list[Record]:
         """This round's share of data/rl_targets.jsonl, in one shuffled order."""
@@ -66,23 +67,22 @@ class Curriculum:
     def note_failure(self, target: Record) -> None:
         tries = target.get("tries", 0) + 1
         if self._rl.retry and tries < _MOST_TRIES:
-            self.posed.unsolved.append(
-                {k: target[k] for k in ("name", "prompt")} | {"tries": tries}
-            )
+            again = {"name": target["name"], "prompt": target["prompt"], "tries": tries}
+            self.state.unsolved.append(again)
 
-    def note_stumbles(self, policy: Policy, results: Sequence[Tried]) -> None:
+    def note_stumbles(self, policy: Policy, results: Sequence[Judged]) -> None:
         """Keeps the states whose wrong action was likeliest, since greedy would take it too."""
         if not self._rl.stumbles:
             return
         wrong = {
-            (attempt.log_probs[-1], tried.sequent, attempt.trace)
-            for tried in results
-            for attempt in tried.attempts
+            (attempt.log_probs[-1], judged.sequent, attempt.trace)
+            for judged in results
+            for attempt in judged.attempts
             if attempt.kind in _WRONG_ACTION
         }
         states = (policy.last_state(sequent, trace) for _, sequent, trace in sorted(wrong)[::-1])
         new = self._new("stumble", filter(None, states))
-        self.posed.stumbles = list(itertools.islice(new, self._rl.stumbles))
+        self.state.stumbles = list(itertools.islice(new, self._rl.stumbles))
 
     def _fresh(self, rng: random.Random, round_number: int) -> Iterator[Record]:
         rl = self._rl
@@ -94,13 +94,13 @@ class Curriculum:
     def _new(self, source: str, sequents: Iterable[Sequent]) -> Iterator[Record]:
         """Targets for the sequents that have not been posed, and leak nothing."""
         for sequent in sequents:
-            if (key := theorem_key(sequent)) in self.posed.keys or key in self._pooled:
+            if (key := theorem_key(sequent)) in self.state.keys or key in self._pooled:
                 continue
             if self._run.exclusion.matches(sequent):
-                self.posed.excluded += 1
+                self.state.excluded += 1
             elif not self._tested.include(sequent):
-                self.posed.keys[key] = None
-                yield {"name": f"{source}_{len(self.posed.keys)}", "prompt": sequent.prompt}
+                self.state.keys[key] = None
+                yield {"name": f"{source}_{len(self.state.keys)}", "prompt": sequent.prompt}
 
     @functools.cached_property
     def _pooled(self) -> set[str]:

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from natded import hosts
+from natded.data.records import sequents_of
+from natded.files import Record
 from natded.logic.checker import Verdict, judge
-from natded.logic.sequent import Sequent, parse_prompt
-from natded.model.policy import Attempt, Prover, Sampling
-from natded.records import Record
+from natded.logic.sequent import Sequent
+from natded.policies.policy import Attempt, Prover, Sampling
 
 
-class Tried(NamedTuple):
+class Judged(NamedTuple):
     """The attempts at one theorem, and the verdict on each."""
 
     sequent: Sequent
@@ -22,26 +23,31 @@ class Tried(NamedTuple):
         return sum(verdict.ok for verdict in self.verdicts)
 
 
-def try_all(model: Prover, sequents: Sequence[Sequent], sampling: Sampling) -> list[Tried]:
-    """Attempts each theorem, on every host. Equal attempts are checked once."""
-    (index, count), ours = hosts.place(), hosts.share(sequents)
-    first, stride = sampling.first + index * sampling.stride, count * sampling.stride
-    results = []
+def try_all(model: Prover, sequents: Sequence[Sequent], sampling: Sampling) -> list[Judged]:
+    """Attempts each theorem and judges the attempts. Several hosts share the theorems."""
+    shares = hosts.spread(_try_share, model, sequents, sampling)
+    return [shares[at % len(shares)][at // len(shares)] for at in range(len(sequents))]
+
+
+def _try_share(
+    host: int, count: int, model: Prover, sequents: Sequence[Sequent], sampling: Sampling
+) -> list[Judged]:
+    ours, results = sequents[host::count], []
+    # Each theorem keeps its number, and so its draws, on any number of hosts.
+    first, stride = sampling.first + host * sampling.stride, count * sampling.stride
     made = model.attempts(ours, sampling._replace(first=first, stride=stride))
     for sequent, attempts in zip(ours, made, strict=True):
-        judged = {key: _judge(sequent, *key) for key in {attempt[:3] for attempt in attempts}}
-        results.append(Tried(sequent, attempts, [judged[attempt[:3]] for attempt in attempts]))
-    return hosts.merged(results)
-
-
-def sequents_of(records: Sequence[Record]) -> list[Sequent]:
-    return [parse_prompt(record["prompt"]) for record in records]
+        # Attempts that took the same steps are one object, and are checked once.
+        distinct = {id(attempt): attempt for attempt in attempts}
+        verdicts = {key: _judge(sequent, attempt) for key, attempt in distinct.items()}
+        results.append(Judged(sequent, attempts, [verdicts[id(attempt)] for attempt in attempts]))
+    return results
 
 
 def greedy(model: Prover, records: Sequence[Record], seed: int = 0) -> list[Verdict]:
     """The verdict on one attempt at each theorem. Only the random-legal control uses `seed`."""
     sampling = Sampling(model.max_steps, seed=(seed,))
-    return [tried.verdicts[0] for tried in try_all(model, sequents_of(records), sampling)]
+    return [judged.verdicts[0] for judged in try_all(model, sequents_of(records), sampling)]
 
 
 def solve_rate(model: Prover, records: Sequence[Record]) -> float:
@@ -49,5 +55,7 @@ def solve_rate(model: Prover, records: Sequence[Record]) -> float:
     return sum(verdict.ok for verdict in greedy(model, records)) / max(len(records), 1)
 
 
-def _judge(sequent: Sequent, text: str, kind: str, reason: str) -> Verdict:
-    return Verdict(kind=kind, reason=reason) if kind else judge(sequent, text)
+def _judge(sequent: Sequent, attempt: Attempt) -> Verdict:
+    if attempt.kind:
+        return Verdict(kind=attempt.kind, reason=attempt.reason)
+    return judge(sequent, attempt.proof)

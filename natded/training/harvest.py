@@ -2,11 +2,11 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple, Self
 
+from natded.files import Record
 from natded.logic.checker import Verdict
-from natded.logic.proof import proof_text
-from natded.records import Record
+from natded.logic.proof import Proof, parse_proof, proof_text
 
 FRONTIER_PROOFS = 5
 
@@ -48,17 +48,36 @@ class Tally:
         return sum(shortest > lines for shortest in self.shortest.values())
 
 
+class Harvested(NamedTuple):
+    """A pruned proof, and its record in harvest.jsonl."""
+
+    proof: Proof
+    record: Record
+
+
 @dataclasses.dataclass
 class Harvest:
     """The proofs to train on.
 
     Attributes:
-      proofs: For each prompt, its pruned proofs as records.
+      proofs: For each prompt, its pruned proofs.
       failures: For each solved prompt, the share of its latest attempts that failed.
     """
 
-    proofs: dict[str, list[Record]] = dataclasses.field(default_factory=dict)
+    proofs: dict[str, list[Harvested]] = dataclasses.field(default_factory=dict)
     failures: dict[str, float] = dataclasses.field(default_factory=dict)
+
+    @classmethod
+    def from_stored(cls, stored: Record) -> Self:
+        proofs = {
+            prompt: [Harvested(parse_proof(record["proof"]), record) for record in records]
+            for prompt, records in stored["proofs"].items()
+        }
+        return cls(proofs, stored["failures"])
+
+    def stored(self) -> Record:
+        proofs = {prompt: [h.record for h in found] for prompt, found in self.proofs.items()}
+        return {"proofs": proofs, "failures": self.failures}
 
     def add(self, target: Record, verdicts: Sequence[Verdict], keep: str, **origin: Any) -> None:
         """Keeps `all` new proofs or the `shortest`, each marked with its `origin`."""
@@ -67,23 +86,23 @@ class Harvest:
         if not found and prompt not in self.proofs:
             return
         self.failures[prompt] = sum(not verdict.ok for verdict in verdicts) / len(verdicts)
-        records = {record["proof"]: record for record in self.proofs.get(prompt, [])}
-        for proof, written in found.items():
-            new = {"name": target["name"], "prompt": prompt, "proof": proof_text(proof)}
-            lengths = {"n_lines": len(proof), "written_lines": written}
-            records.setdefault(new["proof"], new | lengths | origin)
-        kept = list(records.values())
-        self.proofs[prompt] = kept if keep == "all" else [min(kept, key=lambda r: r["n_lines"])]
+        known = {harvested.proof: harvested for harvested in self.proofs.get(prompt, [])}
+        kept = list(known | found) if keep == "all" else [min(known | found, key=len)]
+        for proof in (proof for proof in kept if proof not in known):
+            record = {"name": target["name"], "prompt": prompt, "proof": proof_text(proof)}
+            lengths = {"n_lines": len(proof), "written_lines": found[proof]}
+            known[proof] = Harvested(proof, record | lengths | origin)
+        self.proofs[prompt] = [known[proof] for proof in kept]
 
     def records(self) -> Iterator[Record]:
-        return (record for records in self.proofs.values() for record in records)
+        return (harvested.record for found in self.proofs.values() for harvested in found)
 
-    def weighted(self, keep: str, since: int) -> tuple[list[Record], list[float]]:
+    def weighted(self, keep: str, since: int) -> tuple[list[Harvested], list[float]]:
         """The proofs from round `since` on, and how often to draw each.
 
         A lone `shortest` proof counts for more if its target was hard.
         """
-        records = [record for record in self.records() if record["round"] >= since]
+        recent = [h for found in self.proofs.values() for h in found if h.record["round"] >= since]
         if keep == "all":
-            return records, [1.0] * len(records)
-        return records, [_LEAST_WEIGHT + self.failures[record["prompt"]] for record in records]
+            return recent, [1.0] * len(recent)
+        return recent, [_LEAST_WEIGHT + self.failures[h.record["prompt"]] for h in recent]

@@ -5,8 +5,7 @@ import functools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from natded import hosts
-from natded.records import Record, write_records
+from natded.files import Record, write_records
 from natded.workdir import OUR_LOG, Workdir
 
 
@@ -18,7 +17,6 @@ class Metrics:
         self._rows: dict[str, Sequence[Record]] = {}
         self._written: collections.Counter[str] = collections.Counter()
 
-    @hosts.once
     def log(self, stage: str, rows: Sequence[Record]) -> None:
         """Records `rows` as all the rows of `stage` so far."""
         self._rows[stage] = rows

@@ -1,20 +1,21 @@
 """Supervised training on the short proofs."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import jax
-
-from natded import hosts, workers
+from natded import workers
 from natded.errors import InputError
+from natded.formats.batching import Example
 from natded.model import devices
-from natded.model.policy import Model, Params
-from natded.model.registry import make_policy
+from natded.policies.learner import Params
+from natded.policies.policy import Model
+from natded.policies.registry import make_policy
 from natded.settings import Settings
 from natded.training.corpus import corpus_of
 from natded.training.evaluation import solve_rate
-from natded.training.fitting import Course, fit
+from natded.training.loading import find_model
 from natded.training.run import Run
-from natded.training.stored import find_model
+from natded.training.supervised import SupervisedTask, fit
 
 _ARCHITECTURE = (
     *("format", "prefix", "top_down", "atoms"),
@@ -33,9 +34,8 @@ def pretrain(run: Run, settings: Settings, name: str = "pretrain") -> Pretrained
     corpus = corpus_of(policy)
 
     def evaluate(params: Params) -> dict[str, float]:
-        return {
-            s: solve_rate(Model(policy, params), run.sample(s)) for s in ("heldout", "transfer")
-        }
+        model = Model(policy, params)
+        return {split: solve_rate(model, run.sample(split)) for split in ("heldout", "transfer")}
 
     def start() -> Params:
         train = settings.train
@@ -44,24 +44,18 @@ def pretrain(run: Run, settings: Settings, name: str = "pretrain") -> Pretrained
             corpus.prepare(run.supervised)
         return starting_weights(settings) if train.start else policy.init(settings.seed)
 
-    course = Course(
-        policy,
-        start,
-        len(run.supervised),
-        lambda chosen: corpus.examples(map(run.supervised.__getitem__, chosen)),
-        evaluate,
-    )
-    params, seconds = fit(run, name, settings, course)
+    def examples(chosen: Sequence[int]) -> list[Example]:
+        return corpus.examples(run.supervised[at] for at in chosen)
+
+    task = SupervisedTask(policy, start, len(run.supervised), examples, evaluate)
+    params, seconds = fit(run, name, settings, task)
     return Pretrained(Model(policy, params), seconds)
 
 
-@hosts.once
 def starting_weights(settings: Settings) -> Params:
     """The weights of `train.start`, which must be of this run's network."""
     model, theirs = find_model(settings.train.start)
     for key in _ARCHITECTURE:
         if (value := getattr(theirs.model, key)) != getattr(settings.model, key):
-            raise InputError(
-                f"train.start: that model has model.{key}={value}, and this run does not"
-            )
-    return jax.device_get(model.params)  # type: ignore[no-any-return]
+            raise InputError(f"train.start: that model has model.{key}={value}, unlike this run")
+    return model.params

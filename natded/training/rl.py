@@ -1,4 +1,9 @@
-"""The RL loop, beside its frozen and replay-only controls."""
+"""The RL loop, beside its frozen and replay-only controls.
+
+One round poses targets, samples attempts at each, adds those that the checker accepts to the
+harvest, and trains. The frozen control makes the same attempts and never trains, so it shows what
+sampling alone finds. The replay-only control trains as much on pretraining proofs alone.
+"""
 
 import dataclasses
 import statistics
@@ -7,21 +12,22 @@ from typing import Any
 import numpy as np
 from tqdm.auto import trange
 
-from natded import hosts
+from natded.data.records import sequents_of
+from natded.files import Record, write_records
 from natded.logic.patterns import PATTERNS
 from natded.messages import say
-from natded.model.policy import Model, Sampling
-from natded.model.weights import unflatten
-from natded.records import Record, write_records
-from natded.training.algorithms import ALGORITHMS, Lesson
+from natded.policies.policy import Model, Sampling
+from natded.policies.weights import unflatten
+from natded.training.algorithms import ALGORITHMS, RoundData
 from natded.training.checkpoints import Stage
-from natded.training.curriculum import Curriculum, Posed
-from natded.training.evaluation import Tried, sequents_of, solve_rate, try_all
+from natded.training.curriculum import Curriculum, CurriculumState
+from natded.training.evaluation import Judged, solve_rate, try_all
 from natded.training.harvest import Harvest, Tally
 from natded.training.pretrain import pretrain
 from natded.training.run import Clock, Run
 from natded.training.trainer import learning_rate, make_trainer
 
+# These tell apart the random streams that share the run's seed.
 _SAMPLE, _EXTRA, _UPDATE = 4, 5, 6
 _ANNEALED_SHARE = 0.05
 
@@ -40,11 +46,11 @@ class Loop:
         self.run, self.rl = run, run.settings.rl
         self.model = self.frozen = self.replay = pretrained
         self.harvest = Harvest()
-        self.tallies = {"rl": Tally(), "frozen": Tally()}
+        self.tallies = {"rl": Tally()} | ({"frozen": Tally()} if self.rl.controls else {})
         self.rows: list[Record] = []
         self.round = 0
         self.seconds = 0.0
-        self.curriculum = Curriculum(run, Posed())
+        self.curriculum = Curriculum(run, CurriculumState())
         self._stage = Stage(run.workdir.checkpoints / "rl")
 
     def finish(self, rounds: int) -> None:
@@ -57,7 +63,7 @@ class Loop:
             if self.round == 0 and self.rl.extra_attempts:
                 self._seed_harvest({"model": self.frozen} | twin)
             self._play_round()
-            if self._is_spaced(self.round) or self.round == rounds or clock.due():
+            if self._is_evaluated(self.round) or self.round == rounds or clock.due():
                 self.seconds = clock.seconds
                 self._save()
 
@@ -72,65 +78,71 @@ class Loop:
         """Round 0: extra attempts by the pretrained models, credited to the control too."""
         targets = self.curriculum.pool(1)
         for at, (name, model) in enumerate(models.items()):
-            tried = self._attempt(model, targets, self.rl.extra_attempts, _EXTRA, at)
-            self._reap(targets, tried, name)
-            self._compare(rl=tried, frozen=tried)
+            judged = self._attempt(model, targets, self.rl.extra_attempts, _EXTRA, at)
+            self._add_to_harvest(targets, judged, name)
+            self._compare(rl=judged, frozen=judged)
 
     def _play_round(self) -> None:
         self.round += 1
         targets = self.curriculum.pose(self.round)
-        tried = self._attempt(self.model, targets, self.rl.attempts, _SAMPLE, self.round)
-        self._reap(targets, tried, "model")
-        self.curriculum.note_stumbles(self.model.policy, tried)
+        judged = self._attempt(self.model, targets, self.rl.attempts, _SAMPLE, self.round)
+        self._add_to_harvest(targets, judged, "model")
+        self.curriculum.note_stumbles(self.model.policy, judged)
         row: Record = {"stage": "rl", "round": self.round, "posed": len(targets)}
-        row |= {"solved": sum(bool(t.solved) for t in tried), "patterns_rl": _patterns(tried)}
-        if self.round == 1 or self.round % self.rl.frozen_every == 0:
-            control = tried
+        row |= {"solved": sum(bool(t.solved) for t in judged), "patterns_rl": _patterns(judged)}
+        if not self.rl.controls:
+            row |= self._compare(rl=judged)
+        elif self.round == 1 or self.round % self.rl.frozen_every == 0:
+            control = judged
             if self.round > 1:
                 control = self._attempt(self.frozen, targets, self.rl.attempts, _SAMPLE, self.round)
-            row |= self._compare(rl=tried, frozen=control) | {"patterns_frozen": _patterns(control)}
-        self.model, row["loss_rl"] = self._update(self.model, tried, self.harvest)
-        self.replay, row["loss_replay"] = self._update(self.replay, [], Harvest())
-        if self._is_spaced(self.round):
-            for name, model in (("rl", self.model), ("replay", self.replay)):
+            row |= self._compare(rl=judged, frozen=control)
+            row["patterns_frozen"] = _patterns(control)
+        self.model, row["loss_rl"] = self._update(self.model, judged, self.harvest)
+        learners = {"rl": self.model}
+        if self.rl.controls:
+            self.replay, row["loss_replay"] = self._update(self.replay, [], Harvest())
+            learners["replay"] = self.replay
+        if self._is_evaluated(self.round):
+            for name, model in learners.items():
                 for split in ("rl_targets", "transfer"):
                     row[f"{split}_{name}"] = solve_rate(model, self.run.sample(split))
             say(f"round {self.round} of {self.rl.rounds}: transfer {row['transfer_rl']:.1%}")
         self.rows.append(row)
         self.run.metrics.log("rl", self.rows)
 
-    def _attempt(self, model: Model, targets: list[Record], k: int, *place: int) -> list[Tried]:
+    def _attempt(self, model: Model, targets: list[Record], k: int, *place: int) -> list[Judged]:
         seed = (self.run.settings.seed, *place)
         sampling = Sampling(self.rl.max_steps, k, self.rl.temperature, seed, give_up=True)
         sampling = sampling._replace(dead_ends=self.rl.dead_ends, hasty=self.rl.hasty)
         return try_all(model, sequents_of(targets), sampling)
 
-    def _reap(self, targets: list[Record], results: list[Tried], by: str) -> None:
-        for target, tried in zip(targets, results, strict=True):
-            self.harvest.add(target, tried.verdicts, self.rl.keep, round=self.round, by=by)
+    def _add_to_harvest(self, targets: list[Record], results: list[Judged], by: str) -> None:
+        for target, judged in zip(targets, results, strict=True):
+            self.harvest.add(target, judged.verdicts, self.rl.keep, round=self.round, by=by)
             if target["prompt"] not in self.harvest.proofs:
                 self.curriculum.note_failure(target)
 
-    def _compare(self, **results: list[Tried]) -> Record:
+    def _compare(self, **results: list[Judged]) -> Record:
         """Tallies equal attempts by the model and the frozen control."""
         row = {}
         for name, tally in self.tallies.items():
-            for tried in results[name]:
-                tally.add(tried.sequent.prompt, tried.verdicts)
+            for judged in results[name]:
+                tally.add(judged.sequent.prompt, judged.verdicts)
             row[f"found_{name}"] = len(tally.shortest)
             row[f"found_long_{name}"] = tally.longer_than(self.run.settings.data.cap)
             row[f"frontier_{name}"] = tally.frontier
         return row
 
-    def _update(self, model: Model, tried: list[Tried], harvest: Harvest) -> tuple[Model, float]:
+    def _update(self, model: Model, judged: list[Judged], harvest: Harvest) -> tuple[Model, float]:
         """One round of training."""
         rl, peak = self.rl, self.rl.rate
         if rl.anneal_rounds:
             peak *= max(1 - (self.round - 1) / rl.anneal_rounds, _ANNEALED_SHARE)
         rng = np.random.default_rng([self.run.settings.seed, _UPDATE, self.round])
-        lesson = Lesson(model.policy, rl, self.round, tried, harvest, self.run.supervised, rng)
-        loss, batches = ALGORITHMS[rl.algorithm](lesson)
-        trainer = make_trainer(loss, self.run.settings.train, few_rows=model.policy.few_rows)
+        data = RoundData(model.policy, rl, self.round, judged, harvest, self.run.supervised, rng)
+        loss, batches = ALGORITHMS[rl.algorithm](data)
+        trainer = make_trainer(model.policy, loss, self.run.settings.train)
         state, losses = trainer.start((self.frozen if rl.restart else model).params), []
         for step, examples in zip(range(rl.steps), batches, strict=False):
             rate = learning_rate(step, rl.steps, rl.warmup, peak, peak * rl.final_share)
@@ -138,7 +150,7 @@ class Loop:
             losses.append(mean)
         return model._replace(params=state.params), statistics.fmean(map(float, losses))
 
-    def _is_spaced(self, round_number: int) -> bool:
+    def _is_evaluated(self, round_number: int) -> bool:
         return round_number % self.rl.eval_every == 0
 
     def _weights(self) -> dict[str, Any]:
@@ -149,13 +161,13 @@ class Loop:
             "round": self.round,
             "seconds": self.seconds,
             "rows": self.rows,
-            "harvest": vars(self.harvest),
-            "posed": vars(self.curriculum.posed),
+            "harvest": self.harvest.stored(),
+            "posed": vars(self.curriculum.state),
             "tallies": {name: vars(tally) for name, tally in self.tallies.items()},
         }
         self._stage.save(self.round, self._weights(), self.run.settings, progress)
-        self._stage.thin(keep=self._is_spaced)
-        self._publish()
+        self._stage.thin(keep=self._is_evaluated)
+        self._write_results()
 
     def _restore(self) -> None:
         if saved := self._stage.newest(discard=True):
@@ -164,19 +176,18 @@ class Loop:
             self.replay = self.replay._replace(params=weights["replay"])
             self.round, self.seconds = progress["round"], progress["seconds"]
             self.rows = progress["rows"]
-            self.harvest = Harvest(**progress["harvest"])
-            self.curriculum.posed = Posed(**progress["posed"])
+            self.harvest = Harvest.from_stored(progress["harvest"])
+            self.curriculum.state = CurriculumState(**progress["posed"])
             self.tallies = {name: Tally(**tally) for name, tally in progress["tallies"].items()}
             say(f"Resuming RL after round {self.round}")
-        self._publish()
+        self._write_results()
 
-    @hosts.once
-    def _publish(self) -> None:
+    def _write_results(self) -> None:
         self.run.metrics.log("rl", self.rows)
         write_records(self.run.workdir.data("harvest"), self.harvest.records())
 
 
-def _patterns(results: list[Tried]) -> dict[str, int]:
+def _patterns(results: list[Judged]) -> dict[str, int]:
     """For each pattern, the targets that got a checked proof with it."""
-    proofs = [{verdict.pruned for verdict in tried.verdicts if verdict.ok} for tried in results]
+    proofs = [{verdict.pruned for verdict in judged.verdicts if verdict.ok} for judged in results]
     return {name: sum(any(map(test, found)) for found in proofs) for name, test in PATTERNS.items()}

@@ -4,9 +4,9 @@ import functools
 import time
 from collections.abc import Sequence
 
-from natded import hosts
-from natded.logic.exclusion import Exclusion
-from natded.records import Record, read_records
+from natded.data.exclusion import Exclusion
+from natded.data.records import read_records
+from natded.files import Record
 from natded.settings import Settings
 from natded.training.metrics import Metrics
 from natded.workdir import Workdir
@@ -17,30 +17,25 @@ class Run:
 
     Attributes:
       evaluations: The names of the splits that hold the researcher's evaluation sets.
+      records: Gives the records of a split.
     """
 
-    def __init__(
-        self, workdir: Workdir, settings: Settings, exclusion: Exclusion, evaluations: Sequence[str]
-    ) -> None:
+    def __init__(self, workdir: Workdir, settings: Settings, exclusion: Exclusion) -> None:
         self.workdir = workdir
         self.settings = settings
         self.exclusion = exclusion
-        self.evaluations = evaluations
+        self.evaluations = workdir.evaluations()
         self.metrics = Metrics(workdir)
-        self.records = functools.cache(self._read)
+        self.records = functools.cache(lambda split: read_records(workdir.data(split)))
 
     @functools.cached_property
-    def supervised(self) -> list[tuple[str, str]]:
-        """The prompt and proof of each pretraining theorem."""
-        return [(record["prompt"], record["proof"]) for record in self.records("train")]
+    def supervised(self) -> list[str]:
+        """The text of each pretraining proof."""
+        return [record["proof"] for record in self.records("train")]
 
     def sample(self, split: str, most: int = 500) -> list[Record]:
         """An even sample of a split, by default small enough to evaluate often."""
         return evenly(self.records(split), most)
-
-    @hosts.once
-    def _read(self, split: str) -> list[Record]:
-        return read_records(self.workdir.data(split))
 
 
 def evenly(records: Sequence[Record], most: int) -> list[Record]:
@@ -60,7 +55,6 @@ class Clock:
     def seconds(self) -> float:
         return round(time.monotonic() - self._origin, 1)
 
-    @hosts.once
     def due(self) -> bool:
         """Whether it is time to save. If so, the wait starts again."""
         if time.monotonic() - self._saved < self._save_seconds:

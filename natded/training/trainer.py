@@ -10,11 +10,11 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from natded import workers
+from natded import hosts, workers
 from natded.errors import InputError
 from natded.formats.batching import micro_batches
 from natded.model import devices
-from natded.model.policy import Params
+from natded.policies.learner import Learner, Params
 from natded.settings import TrainSettings
 
 # Sums over the answers of a batch.
@@ -36,15 +36,19 @@ class TrainState(NamedTuple):
 class Trainer:
     """Accumulates the gradient of a batch over micro-batches of similar length."""
 
-    def __init__(self, loss: Loss, settings: TrainSettings, *, few_rows: bool = False) -> None:
-        compiled = functools.partial(devices.compiled, few_rows=few_rows)
+    def __init__(self, learner: Learner, loss: Loss, settings: TrainSettings) -> None:
+        compiled = functools.partial(devices.compiled, few_rows=learner.few_rows)
+        self._arguments = learner, loss, settings
         self._shapes = devices.shapes(settings.micro_tokens)
-        self._optimizer = _optimizer(settings)
+        self._optimizer = _optimizer(learner, settings)
         self._loss_and_gradient = jax.value_and_grad(loss)
         self._gradient = compiled(self._loss_and_gradient)
         self._accumulate = compiled(self._accumulated, donate_argnums=0)
         self._start = compiled(self._started)
         self._update = compiled(self._updated, donate_argnums=(0, 1))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Trainer, self._arguments
 
     def start(self, params: Params) -> TrainState:
         """A state with a copy of `params`, since each step reuses the memory of its state."""
@@ -53,25 +57,37 @@ class Trainer:
     def step(
         self, state: TrainState, examples: Sequence[Any], rate: float
     ) -> tuple[TrainState, jax.Array]:
-        """One update on every host's `examples`. Gives the state, and the mean loss per answer.
+        """One update on `examples`. Gives the state, and the mean loss per answer.
 
         An accelerator is still at work when this returns, so the host can prepare the next.
         """
-        total, answers = state.zeros, 0
+        if hosts.at_work() == 1:
+            total, answers = self._summed(state.zeros, state.params, examples)
+        else:
+            sums = hosts.spread(self._summed_share, state.params, examples)
+            total, answers = jax.tree.map(lambda *parts: sum(parts), *sums)
+        if not answers:
+            raise InputError("model.max_prompt: the model can take no proof of a whole batch")
+        return self._update(state[:2], total, np.float32(answers), np.float32(rate))
+
+    def _summed(self, total: Any, params: Params, examples: Sequence[Any]) -> tuple[Any, int]:
+        """Adds the loss and the gradient of `examples` to `total`, and counts their answers."""
+        answers = 0
         batches = (batch for _, batch in micro_batches(examples, self._shapes))
         if devices.is_one_cpu():
             # Summing in order keeps the result independent of the threads' timing.
-            jobs = ((state.params, batch) for batch in batches)
+            jobs = ((params, batch) for batch in batches)
             for part, count in workers.in_order(devices.threads(), self._finished_gradient, jobs):
                 total, answers = _add(total, part), answers + count
         else:
             for batch in batches:
-                total = self._accumulate(total, state.params, devices.shard(batch))
+                total = self._accumulate(total, params, devices.shard(batch))
                 answers += int(np.count_nonzero(batch.answers))
-        total, count = devices.sum_over_hosts((total, np.float32(answers)))
-        if not count:
-            raise InputError("model.max_prompt: the model can take no proof of a whole batch")
-        return self._update(state[:2], total, count, np.float32(rate))
+        return total, answers
+
+    def _summed_share(self, host: int, count: int, params: Params, examples: Sequence[Any]) -> Any:
+        zeros = jax.tree.map(jnp.zeros_like, (np.float32(0), params))
+        return jax.device_get(self._summed(zeros, params, examples[host::count]))
 
     def _started(self, params: Params) -> TrainState:
         zeros = jax.tree.map(jnp.zeros_like, (np.float32(0), params))
@@ -92,10 +108,8 @@ class Trainer:
         return TrainState(params, optimizer, jax.tree.map(jnp.zeros_like, total)), loss
 
 
-@functools.lru_cache(maxsize=8)
-def make_trainer(loss: Loss, settings: TrainSettings, *, few_rows: bool) -> Trainer:
-    """Equal arguments share one trainer, and so its compiled code."""
-    return Trainer(loss, settings, few_rows=few_rows)
+# Equal arguments share one trainer, and so its compiled code.
+make_trainer = functools.lru_cache(maxsize=8)(Trainer)
 
 
 def learning_rate(step: int, steps: int, warmup: int, peak: float, final: float) -> float:
@@ -111,7 +125,7 @@ def _add(total: Any, part: Any) -> Any:
     return jax.tree.map(jnp.add, total, part)
 
 
-def _optimizer(settings: TrainSettings) -> optax.GradientTransformation:
+def _optimizer(learner: Learner, settings: TrainSettings) -> optax.GradientTransformation:
     """The optimiser at rate 1. Each step scales it, so a new schedule compiles nothing."""
     decay = settings.weight_decay
     if settings.optimizer == "muon":
@@ -120,7 +134,7 @@ def _optimizer(settings: TrainSettings) -> optax.GradientTransformation:
             weight_decay=decay,
             adam_b2=0.95,
             consistent_rms=0.2,
-            muon_weight_dimension_numbers=_block_matrices,
+            muon_weight_dimension_numbers=functools.partial(_for_muon, learner.hidden_matrices()),
         )
     elif settings.optimizer == "adam":
         core = optax.adam(1.0)
@@ -133,13 +147,11 @@ def _matrices(params: Any) -> Any:
     return jax.tree.map(lambda weight: weight.ndim > 1, params)
 
 
-def _block_matrices(params: Any) -> Any:
-    """Muon takes the matrices of the blocks and the pointer, and leaves the rest to Adam."""
+def _for_muon(hidden: set[tuple[Any, ...]], params: Any) -> Any:
+    """Marks the `hidden` matrices for Muon. Optax leaves the unmarked weights to Adam."""
 
-    def dimensions(path: tuple[Any, ...], weight: jax.Array) -> Any:
-        inside = (
-            weight.ndim == 2 and path[0].key in ("blocks", "pointer") and path[-1].key == "kernel"
-        )
-        return optax.contrib.MuonDimensionNumbers() if inside else None
+    def mark(path: tuple[Any, ...], _: jax.Array) -> Any:
+        is_hidden = tuple(step.key for step in path) in hidden
+        return optax.contrib.MuonDimensionNumbers() if is_hidden else None
 
-    return jax.tree.map_with_path(dimensions, params)
+    return jax.tree.map_with_path(mark, params)

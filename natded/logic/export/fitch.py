@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from natded.logic.drawing import draw_proof, pretty_sequent
 from natded.logic.export import Named
+from natded.logic.export.drawing import draw_proof, pretty_sequent
 
 
 def document(proofs: Iterable[Named]) -> Iterator[str]:

@@ -3,9 +3,9 @@
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from natded.logic.drawing import Signs, justification, pretty, pretty_sequent
+from natded.logic.calculus import ASSUMPTION
 from natded.logic.export import Named
-from natded.logic.rules import ASSUMPTION
+from natded.logic.export.drawing import Signs, justification, pretty, pretty_sequent
 
 _PREAMBLE = r"""\documentclass{article}
 \setlength{\textwidth}{6.5in} \setlength{\oddsidemargin}{0in}
@@ -74,11 +74,8 @@ def _character(character: str) -> str:
 
 
 def _atom(name: str) -> str:
-    return (
-        name
-        if len(name) == 1 and name.isascii() and name.isalpha()
-        else rf"\textit{{{_text(name)}}}"
-    )
+    is_letter = len(name) == 1 and name.isascii() and name.isalpha()
+    return name if is_letter else rf"\textit{{{_text(name)}}}"
 
 
 _SIGNS = Signs(r"\neg ", r"\land", r"\lor", r"\to", r"\bot", r"\vdash", _atom)

@@ -2,27 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from natded.logic.drawing import Signs, as_typed, pretty
+from natded.logic.calculus import ASSUMPTION, RULES
 from natded.logic.export import Named
+from natded.logic.export.drawing import Signs, as_typed, pretty
 from natded.logic.formula import atoms
-from natded.logic.rules import ASSUMPTION, RULES
+from natded.logic.proof import are_open, boxes_of
 
-# Each takes the cited lines, and then the cited boxes as functions.
-_TERMS = {
-    "R": "{0}",
-    "ANDI": "{root}And.intro {0} {1}",
-    "ANDE1": "{root}And.left {0}",
-    "ANDE2": "{root}And.right {0}",
-    "ORI1": "{root}Or.inl {0}",
-    "ORI2": "{root}Or.inr {0}",
-    "ORE": "{root}Or.elim {0} {1} {2}",
-    "IMPI": "{0}",
-    "IMPE": "{0} {1}",
-    "NEGI": "{0}",
-    "NEGE": "{1} {0}",
-    "BOTE": "{root}False.elim {0}",
-    "DN": "{root}Classical.byContradiction {0}",
-}
+# An atom with one of these names would hide Lean's own, which then need `_root_.` before them.
 _USED_NAMES = {"And", "Or", "False", "Classical"}
 # No atom can hold a subscript, so none can hide a line.
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -45,21 +31,22 @@ def _theorem(number: int, named: Named) -> Iterator[str]:
     for at, premise in enumerate(premises):
         yield f"    ({_label('h', at)} : {pretty(premise, signs)})"
     yield f"    : {pretty(conclusion, signs)} :="
-    # For the top level and each open box, its latest line.
-    latest = [len(premises) - 1]
-    for at, (depth, formula, rule, cites) in list(enumerate(proof))[len(premises) :]:
-        while len(latest) > depth + (rule != ASSUMPTION):
-            yield f"{'  ' * len(latest)}{_label('h', latest.pop())})"
+    boxes = list(boxes_of(proof))
+    # The latest line directly inside each box. A box is a function that returns its last.
+    latest = {around: at for at, around in enumerate(boxes)}
+    for at, (depth, formula, name, cites) in list(enumerate(proof))[len(premises) :]:
+        above = boxes[at - 1] if at else ()
+        while not are_open(above, boxes[at]):
+            yield f"{'  ' * (len(above) + 1)}{_label('h', latest[above])})"
+            above = above[:-1]
         stated = f"{_label('h', at)} : {pretty(formula, signs)}"
-        if rule == ASSUMPTION:
+        if name == ASSUMPTION:
             yield f"{'  ' * depth}have {_label('b', at)} := fun ({stated}) => ("
-            latest.append(at)
             continue
-        count = len(RULES[rule].lines)
-        cited = [_label("h", c) for c in cites[:count]] + [_label("b", c) for c in cites[count::2]]
-        yield f"{'  ' * (depth + 1)}have {stated} := {_TERMS[rule].format(*cited, root=root)}"
-        latest[-1] = at
-    yield f"  {_label('h', latest[0])}"
+        lines, cited_boxes = RULES[name].split(cites)
+        cited = [_label("h", c) for c in lines] + [_label("b", start) for start, _ in cited_boxes]
+        yield f"{'  ' * (depth + 1)}have {stated} := {RULES[name].lean.format(*cited, root=root)}"
+    yield f"  {_label('h', latest[()])}"
 
 
 def _label(letter: str, index: int) -> str:

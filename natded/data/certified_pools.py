@@ -1,0 +1,87 @@
+"""Pools of theorems by certified length. They are the same for every seed."""
+
+import collections
+import itertools
+import math
+import random
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from typing import Any
+
+from tqdm.auto import tqdm
+
+from natded import workers
+from natded.data.exclusion import Exclusion
+from natded.data.generator import long_proofs
+from natded.data.keys import theorem_key
+from natded.data.random_sequents import valid_sequents
+from natded.data.relatives import Relatives
+from natded.logic.proof import sequent_of
+from natded.logic.sequent import Sequent, parse_prompt
+from natded.search.shortest.bounds import shortest
+from natded.settings import DataSettings
+
+# A budget of partial proofs, and not of seconds, makes a label the same on every machine.
+WORK = 3_000
+_EXHAUSTIVE_WORK = 100_000
+
+_CHUNK = 100
+_CHUNKS_PER_THEOREM = 3
+_LARGEST, _LONGEST_SKELETON = 13, 16
+
+
+def certify(sequents: Iterable[Sequent], most: float = math.inf) -> list[int]:
+    """For each valid sequent, a number of lines that it is proved to need."""
+    return [shortest(sequent, work=WORK, most=most).lower for sequent in sequents]
+
+
+def needs_more_than(lines: int, sequent: Sequent) -> bool:
+    """Whether a search of every proof of up to `lines` lines finds none."""
+    return shortest(sequent, work=_EXHAUSTIVE_WORK, most=lines).lower > lines
+
+
+def certified_pools(
+    pool: Executor, data: DataSettings, exclusion: Exclusion, counts: collections.Counter[str]
+) -> dict[str, list[dict[str, Any]]]:
+    """The transfer set and the targets. A length that is rare may stop short of its quota."""
+    quota, lengths = data.transfer + data.targets, range(data.cap + 1, data.longest + 1)
+    found: dict[int, dict[str, str]] = collections.defaultdict(dict)
+    chunks = range(_CHUNKS_PER_THEOREM * data.transfer + quota // 3)
+    candidates = workers.in_order(pool, _candidates, ((data, exclusion, chunk) for chunk in chunks))
+    for chunk, chunk_excluded in tqdm(candidates, "certify", len(chunks), disable=None):
+        counts.update(drawn=len(chunk) + chunk_excluded, excluded=chunk_excluded)
+        for key, prompt, lower in chunk:
+            found[lower].setdefault(key, prompt)
+        if all(len(found[length]) >= quota for length in lengths):
+            break
+    # Reordering a theorem's premises can change its bound, and so file one key twice.
+    twice = collections.Counter(key for length in lengths for key in found[length])
+    prompts = {n: [p for key, p in found[n].items() if twice[key] == 1] for n in lengths}
+    transfer = [{"prompt": p, "lower": n} for n in lengths for p in prompts[n][: data.transfer]]
+    tested = Relatives(parse_prompt(p) for n in lengths for p in prompts[n][: data.transfer])
+    targets = [
+        {"prompt": prompt, "lower": n}
+        for n in lengths
+        for prompt in prompts[n][data.transfer : quota]
+        if not tested.include(parse_prompt(prompt))
+    ]
+    return {"transfer": transfer, "rl_targets": targets}
+
+
+def _candidates(
+    data: DataSettings, exclusion: Exclusion, chunk: int
+) -> tuple[Sequence[tuple[str, str, int]], int]:
+    """Half are like the pretraining theorems but longer, and half are found by truth table.
+
+    Gives the key, prompt and certified length of each, and how many more were excluded.
+    """
+    rng = random.Random(f"certified {chunk}")
+    lengths = range(data.cap + 1, max(min(data.longest, _LONGEST_SKELETON), data.cap + 1) + 1)
+    generated = map(sequent_of, long_proofs(rng, data, rng.choices(lengths, k=4 * _CHUNK)))
+    sources = generated, valid_sequents(rng, data.atoms, _LARGEST)
+    drawn = [s for source in sources for s in itertools.islice(source, _CHUNK // 2)]
+    sequents = [sequent for sequent in drawn if not exclusion.matches(sequent)]
+    rng.shuffle(sequents)
+    labelled = zip(sequents, certify(sequents, data.longest), strict=True)
+    found = [(theorem_key(sequent), sequent.prompt, lower) for sequent, lower in labelled]
+    return found, len(drawn) - len(sequents)

@@ -1,0 +1,1 @@
+"""Sequents as people write them."""

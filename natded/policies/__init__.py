@@ -1,0 +1,1 @@
+"""A format with its network: what writes a proof."""
