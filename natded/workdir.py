@@ -22,7 +22,7 @@ DATA_KEYS = ("seed", "study", "data.", "train.start", "derivations.problems", "d
 # The endings of the names of our TensorBoard logs, and of a checkpoint that is not yet whole.
 OUR_LOG, UNFINISHED = ".natded", ".saving"
 # These say how a run is labelled, saved, extended or measured.
-_FREE = (*FILE_KEYS, "name", "train.save_seconds", "rl.rounds", "measure.", "sweep.")
+_FREE = (*FILE_KEYS, "name", "train.save_seconds", "rl.rounds", "measure", "sweep")
 
 # For each of `FILE_KEYS`, a digest of the theorems in each of its files.
 Inputs = dict[str, dict[str, str]]
@@ -149,7 +149,7 @@ class Workdir:
         in_rl = rounds or saved_steps(self.checkpoints / "twin")
         for key, value in settings.flat().items():
             fixed = in_rl if key.startswith("rl.") else trained or key.startswith(DATA_KEYS)
-            if fixed and old[key] != value and not key.startswith(_FREE):
+            if fixed and old[key] != value and not {key, key.partition(".")[0]} & set(_FREE):
                 yield f"{key} was {old[key]!r} and is now {value!r}"
         for key, files in stored.get("inputs", {}).items():
             yield from _changed_files(key, files, inputs[key])

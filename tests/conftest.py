@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import filelock
 import pytest
 from hypothesis import settings
 
@@ -11,6 +12,7 @@ from natded.cli.main import main
 from natded.data.exclusion import Exclusion
 from natded.data.splits import make_splits
 from natded.data.user_files import UserData
+from natded.files import read_json, write_json
 from natded.settings import DataSettings, ModelSettings, Settings
 
 ROOT = Path(__file__).parent.parent
@@ -52,6 +54,17 @@ def spawn(*flags, **options):
     return subprocess.Popen([sys.executable, ROOT / "main.py", *flags], text=True, **options)
 
 
+def stopped(function, call, *flags, signal="SIGKILL"):
+    """Runs natded until just before a call of a function, and gives its messages."""
+    command = [sys.executable, ROOT / "tests/stopping.py", f"natded.{function}", str(call), signal]
+    # The pipes close only once no worker is left behind.
+    done = subprocess.run(
+        [*command, *flags], capture_output=True, text=True, timeout=300, check=False
+    )
+    assert done.returncode == (-9 if signal == "SIGKILL" else 130), done.stderr
+    return done.stderr
+
+
 def rows(path):
     return [json.loads(line) for line in Path(path).read_text("utf-8").splitlines()]
 
@@ -72,16 +85,30 @@ def cli(capsys):
 
 
 @pytest.fixture(scope="session")
-def finished(tmp_path_factory):
-    """The workdir of a tiny run that was never stopped. Tests must not change it."""
-    workdir = tmp_path_factory.mktemp("finished")
-    natded.expert_iter(natded.load_config("compact:smoke", TINY), workdir)
-    return workdir
+def once(tmp_path_factory, worker_id):
+    """Makes a file or folder once for all of pytest's processes."""
+    base = tmp_path_factory.getbasetemp()
+
+    def make(name, write):
+        path = (base if worker_id == "master" else base.parent) / name
+        with filelock.FileLock(path.with_suffix(".lock")):
+            if not path.exists():
+                write(path)
+        return path
+
+    return make
 
 
 @pytest.fixture(scope="session")
-def splits():
+def finished(once):
+    """The workdir of a tiny run that was never stopped. Tests must not change it."""
+    config = natded.load_config("compact:smoke", TINY)
+    return once("finished", lambda path: natded.expert_iter(config, path))
+
+
+@pytest.fixture(scope="session")
+def splits(once):
     data = DataSettings(
         per_length=600, heldout=30, nested=100, skeleton_draws=8000, targets=10, transfer=10
     )
-    return generate(data, 0, Exclusion())
+    return read_json(once("splits", lambda path: write_json(path, generate(data, 0, Exclusion()))))

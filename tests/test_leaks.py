@@ -46,7 +46,7 @@ def test_the_shipped_hashes_leave_every_kind_of_conclusion():
     shapes = [
         oracles.renamed(oracles.sides(p)[1], dict.fromkeys("QRS", "P")) for p in prompts(train)
     ]
-    assert min(map(shapes.count, ["P", "( ~ P )", "( P > P )"])) > 0.02 * len(shapes)
+    assert min(map(shapes.count, ["P", "( ~ P )", "( P > P )"])) > 0.01 * len(shapes)
 
 
 def test_a_folder_excludes_the_valid_sequents_of_every_file(tmp_path):

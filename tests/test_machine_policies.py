@@ -133,6 +133,7 @@ def oracles_among(called):
 @pytest.mark.parametrize("name", ["compact", "onepass", "stepwise"])
 def test_prove_uses_no_checker_and_asks_nothing_about_what_is_legal(name):
     theorems = ["THM ( S & T ) SEQ T PRF", "THM S SEQ T PRF"]
+    natded.evaluate(name, theorems)  # Compiling is slow while calls are watched.
     with calls() as called:
         proved, unprovable = natded.prove(name, theorems)
     assert parse_prompt.__code__ in called
@@ -283,7 +284,9 @@ def test_the_audit_fails_on_a_planted_proof(endless, tmp_path, split, origin, fa
 def test_giving_up_asks_no_oracle_unless_told_to(name, splits):
     model = natded.load_model(name)
     sequents = [parse_prompt(record["prompt"]) for record in splits["transfer"][::20]]
+    sampling = Sampling(100, 8, 2.0, give_up=True)
+    attempts = model.attempts(sequents, sampling)
     with calls() as called:
-        attempts = model.attempts(sequents, Sampling(100, 8, 2.0, give_up=True))
+        model.attempts(sequents, sampling)
     assert not oracles_among(called)
     assert {a.kind for tried in attempts for a in tried}.isdisjoint({"loop", "dead end"})

@@ -2,13 +2,11 @@ import errno
 import json
 import os
 import shutil
-import subprocess
-import time
 from pathlib import Path
 
 import filelock
 import pytest
-from conftest import ROOT, rows, snapshot, spawn, tiny_flags
+from conftest import ROOT, rows, snapshot, stopped, tiny_flags
 
 import natded
 from natded.training.checkpoints import DamagedError, Stage, read_checkpoint
@@ -23,36 +21,19 @@ def outcome(workdir):
     return weights, snapshot(workdir / "data"), rows(workdir / "metrics.jsonl")
 
 
-def kill_when(happened, workdir, copy_to=None):
-    flags = tiny_flags(workdir, train__save_seconds=0.3)
-    with spawn(RL, *flags, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        while not happened():
-            assert process.poll() is None, process.stderr.read()
-            time.sleep(0.002)
-        if copy_to:
-            subprocess.run(["cp", "-r", workdir, copy_to], check=False, capture_output=True)
-        process.kill()
-        # The pipes close only once no worker is left behind.
-        process.communicate(timeout=60)
-    assert not (workdir / "summary.json").exists()
-
-
 def test_a_run_killed_at_each_stage_or_copied_ends_as_one_never_stopped(finished, tmp_path, cli):
     workdir, copy = tmp_path / "run", tmp_path / "copy"
-    pretrain, rl = workdir / "checkpoints/pretrain", workdir / "checkpoints/rl"
-
-    def generating():
-        started = (workdir / "config.json").exists()
-        time.sleep(0.3 * started)
-        return started
-
-    kill_when(generating, workdir)
-    assert not (workdir / "data/train.jsonl").exists()
-    kill_when(lambda: any(p.name.isdigit() for p in pretrain.glob("*")), workdir)
-    kill_when(lambda: any(pretrain.glob("*.saving*")), workdir)
-    kill_when(lambda: any(pretrain.glob("1[0-9][0-9]")), workdir, copy_to=copy)
-    kill_when((rl / "1").exists, workdir)
-    assert not (rl / "2").exists()
+    pretrain, flags = workdir / "checkpoints/pretrain", (RL, *tiny_flags(workdir))
+    stopped("data.generator.Generator.long_splits", 1, *flags)
+    assert list(snapshot(workdir)) == ["config.json"]
+    stopped("training.checkpoints.write_json", 4, *flags)
+    assert sorted(path.name for path in pretrain.iterdir()) == ["25", "50.saving"]
+    shutil.copytree(workdir, copy)
+    stopped("training.trainer.Trainer.step", 90, *flags)
+    # A slow copy has the log of one moment and the checkpoints of another.
+    shutil.copytree(pretrain / "100", copy / "checkpoints/pretrain/100")
+    stopped("training.rl.Loop._update", 3, *flags)
+    assert [path.name for path in workdir.glob("checkpoints/rl/*")] == ["1"]
     assert rows(finished / "data/harvest.jsonl")
     for folder in (workdir, copy):
         status, _, messages = cli(RL, *tiny_flags(folder))

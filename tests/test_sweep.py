@@ -1,9 +1,7 @@
 import json
-import subprocess
-import time
 
 import pytest
-from conftest import rows, snapshot, spawn, tiny_flags
+from conftest import rows, snapshot, stopped, tiny_flags
 
 from natded.analysis.comparison import compare
 from natded.analysis.results import Results, grouped
@@ -13,12 +11,7 @@ def test_a_killed_sweep_resumes_and_a_failed_run_stops_no_other(finished, tmp_pa
     grid = "rl.attempts=8,-1,4"
     flags = "--mode=sweep", *tiny_flags(tmp_path, sweep__grid=grid, sweep__seeds=0)
     first, last = (tmp_path / f"rl.attempts={attempts}-seed=0" for attempts in (8, 4))
-    with spawn(*flags, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        while not (last / "checkpoints/pretrain").exists():
-            assert process.poll() is None, process.stderr.read()
-            time.sleep(0.01)
-        process.kill()
-        process.communicate(timeout=60)
+    stopped("training.rl.Loop._play_round", 2, *flags)
     before = snapshot(first)
     assert ("summary.json" in before, (last / "summary.json").exists()) == (True, False)
     status, table, _ = cli(*flags)

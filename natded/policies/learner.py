@@ -2,6 +2,7 @@
 
 import abc
 import functools
+import operator
 from typing import Any, Self
 
 import jax
@@ -35,7 +36,7 @@ class Learner(abc.ABC):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Compiled code cannot be pickled, so another process builds the learner for itself."""
-        return type(self).shared, self._arguments
+        return operator.methodcaller("shared", *self._arguments), (type(self),)
 
     @abc.abstractmethod
     def network(self, rngs: nnx.Rngs) -> nnx.Module:
