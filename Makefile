@@ -11,7 +11,7 @@ run: setup
 setup: .venv/installed
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q --numprocesses=2 --dist=worksteal
+	$(BIN)/pytest -q --numprocesses=3 --dist=worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -16,7 +16,7 @@ Record = dict[str, Any]
 PathLike = str | os.PathLike[str]
 
 # Endings that promise a kind of file.
-_SUFFIXES = ".pdf .png .svg .jpg .jpeg .html .htm .tex .lean .csv .tsv .xlsx .docx .npz .zip .gz"
+_SUFFIXES = ".pdf .eps .png .svg .jpg .html .htm .tex .lean .csv .xlsx .docx .npz .gz .json .jsonl"
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 

@@ -73,6 +73,15 @@ class Workdir:
         """The folder given, or else the default one for a config's name."""
         return cls(Path("runs", name) if root is None else root)
 
+    def exists(self) -> bool:
+        """Other programs write a config.json too."""
+        return self.config.is_file() and b'"format_version"' in self.config.read_bytes()
+
+    def holds(self, file: Path) -> bool:
+        """Whether `file` is one that a run needs in order to resume or report."""
+        own = (self.config, self.splits, self.checkpoints, *self._results)
+        return any(map(file.is_relative_to, own)) and self.exists()
+
     def data(self, split: str) -> Path:
         return self.splits / f"{split}.jsonl"
 
@@ -117,7 +126,9 @@ class Workdir:
             before = read_json(self.config) if self.config.exists() else {}
             benchmarks = before.get("benchmarks") if self.has_begun() else shipped.hashes_digest()
             stored = stamp(settings) | {"inputs": inputs, "benchmarks": benchmarks}
-            if stored != before:
+            # An older release's file stays as it is until a setting changes.
+            is_kept = "exclusion" in before and self.has_begun() and self.settings() == settings
+            if stored != before and not is_kept:
                 write_json(self.config, stored)
             self._tidy()
             try:

@@ -1,6 +1,10 @@
+import gc
+import importlib.metadata
 import json
+import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import filelock
@@ -17,10 +21,21 @@ from natded.settings import DataSettings, ModelSettings, Settings
 
 ROOT = Path(__file__).parent.parent
 
+# The tests compile hundreds of tiny programs and hardly run them, so XLA need not optimise.
+os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
+if importlib.metadata.version("jaxlib").startswith("0.10."):
+    os.environ["XLA_FLAGS"] += " --xla_cpu_use_fusion_emitters=false"
+    os.environ["XLA_FLAGS"] += " --xla_cpu_parallel_codegen_split_count=1"
+
+os.environ["JAX_INCLUDE_FULL_TRACEBACKS_IN_LOCATIONS"] = "0"
+gc.set_threshold(100_000)
+# The tests start many processes, which should not each compile natded's source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-# A low cap makes the targets easy enough for a tiny model to harvest some.
+# With a low cap and many small targets, a tiny model harvests a dozen proofs and needs no luck.
 TINY = {
     "data.cap": 3,
     "data.longest": 4,
@@ -30,12 +45,16 @@ TINY = {
     "data.skeleton_draws": 2000,
     "model.width": 32,
     "model.max_steps": 32,
-    "train.steps": 200,
-    "train.eval_every": 100,
+    "model.tree": False,
+    "train.steps": 100,
+    "train.eval_every": 50,
     "train.rate": 0.01,
     "rl.max_steps": 32,
+    "data.atoms": 4,
+    "rl.fresh": 150,
+    "rl.largest": 5,
     "rl.attempts": 8,
-    "rl.steps": 20,
+    "rl.steps": 10,
 }
 
 
@@ -82,6 +101,13 @@ def cli(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def quick(monkeypatch):
+    """No graphs, and no new processes for the data. `finished` is made with both."""
+    monkeypatch.setattr("natded.analysis.study1.draw_graphs", lambda run: {})
+    monkeypatch.setattr("natded.workers.processes", lambda: ThreadPoolExecutor(1))
 
 
 @pytest.fixture(scope="session")

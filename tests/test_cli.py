@@ -144,7 +144,7 @@ def test_an_excluded_folder_stays_out_of_the_data(file, cli, tmp_path):
 
 @pytest.mark.parametrize("mode", ["eval --ckpt=compact", "export --to=fitch"])
 def test_a_document_never_replaces_its_input(file, cli, tmp_path, mode):
-    source = file(GOOD)
+    source = file(GOOD, name="in")
     (tmp_path / "link").symlink_to(source)
     for out in (source, tmp_path / "link"):
         status, _, message = cli(*f"--mode={mode}".split(), f"--in={source}", f"--out={out}")
@@ -164,7 +164,7 @@ def test_a_workdir_with_a_shipped_name_must_be_told_apart(finished, cli, tmp_pat
     monkeypatch.chdir(shutil.copytree(finished, tmp_path / "stepwise").parent)
     flags = "--mode=eval", "--theorem=p & q |- q"
     assert "write shipped:stepwise or ./stepwise" in cli(*flags, "--ckpt=stepwise")[2]
-    assert "Aids: lookback, echo, tree" in cli(*flags, "--ckpt=./stepwise")[1]
+    assert "Aids: lookback, echo\n" in cli(*flags, "--ckpt=./stepwise")[1]
     assert "Aids: none" in cli(*flags, "--ckpt=shipped:stepwise")[1]
     assert cli("--mode=solve", flags[1])[0] == 0
 

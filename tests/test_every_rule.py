@@ -135,6 +135,8 @@ def test_a_calculus_without_a_rule_does_without_it_everywhere():
         ("IDEM", ["A", "( A v A )"], {"use": CASES}, "argue by cases"),
         ("IDEM", ["A", "( A v A )"], {"weight": 0}, "a weight"),
         ("IDEM", ["A", "( A v A )"], {"lean": "sorry"}, "Lean term"),
+        ("SWAP", ["( B & A )", "( A & B )"], {}, "search does not try"),
+        ("IDEM", ["A", "( A v A )"], {}, "not in the table"),
         ("P", ["A", "( A v A )"], {}, "needs a name"),
     ],
 )

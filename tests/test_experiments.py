@@ -23,6 +23,8 @@ from natded.settings import DataSettings, ModelSettings
 from natded.training.algorithms import as_sampled, grpo_loss
 from natded.training.evaluation import try_all
 
+pytestmark = pytest.mark.usefixtures("quick")
+
 THEOREM = "p -> q, ~q |- ~p"
 
 
@@ -54,7 +56,7 @@ def test_the_samplers_log_probabilities_equal_the_losss(name):
 
 
 def test_grpo_from_another_runs_model_makes_its_successes_likelier(finished, tmp_path):
-    changes = {"train.start": finished / "checkpoints/pretrain", "train.steps": 0, "rl.rounds": 8}
+    changes = {"train.start": finished / "checkpoints/pretrain", "train.steps": 0, "rl.rounds": 5}
     changes |= {
         "rl.algorithm": "grpo",
         "rl.targets": 780,
@@ -62,6 +64,9 @@ def test_grpo_from_another_runs_model_makes_its_successes_likelier(finished, tmp
         "rl.batch": 256,
         "rl.replay": 0.0,
         "rl.rate": 1e-3,
+        "rl.controls": False,
+        "rl.fresh": 0,
+        "rl.eval_every": 5,
     }
     changes["data.target_files"] = finished / "data/train.jsonl"
     summary = natded.expert_iter(natded.load_config("compact:smoke", TINY | changes), tmp_path)

@@ -4,9 +4,20 @@ import socket
 import subprocess
 
 import numpy as np
+import pytest
 from conftest import rows, snapshot, spawn, stopped, tiny_flags
 
+pytestmark = pytest.mark.usefixtures("quick")
+
 SHORT = {"train__steps": 60, "train__eval_every": 60, "train__log_every": 5, "rl__steps": 3}
+SHORT |= {
+    "model__layers": 1,
+    "model__echo": 0,
+    "model__max_steps": 16,
+    "rl__max_steps": 16,
+    "measure__theorems": 0,
+    "rl__fresh": 20,
+}
 QUIET = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 
 

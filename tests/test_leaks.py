@@ -17,6 +17,8 @@ from natded.data.user_files import read_user_data
 from natded.logic.sequent import parse_prompt
 from natded.settings import DataSettings
 
+pytestmark = pytest.mark.usefixtures("quick")
+
 
 def with_fewer_premises(prompt):
     premises, conclusion = oracles.sides(prompt)
@@ -50,8 +52,9 @@ def test_the_shipped_hashes_leave_every_kind_of_conclusion():
 
 
 def test_a_folder_excludes_the_valid_sequents_of_every_file(tmp_path):
-    (tmp_path / "deep").mkdir()
-    (tmp_path / "deep/sheet.txt").write_text("|- p\np & q |- q v r\n")
+    (tmp_path / ".elsewhere").mkdir()
+    (tmp_path / "linked").symlink_to(tmp_path / ".elsewhere")
+    (tmp_path / "linked/sheet.txt").write_text("|- p\np & q |- q v r\n")
     (tmp_path / "README.md").write_text("Not a sequent.")
     exclusion = read_user_data(
         DataSettings(exclude=str(tmp_path), exclude_benchmarks=False)

@@ -221,7 +221,7 @@ def test_a_stumble_is_a_valid_state_in_which_the_model_would_go_wrong_as_before(
 
 def endless_flags(workdir, **changes):
     flags = tiny_flags(
-        workdir, train__steps=60, rl__steps=4, rl__targets=5, data__atoms=4, **changes
+        workdir, train__steps=60, rl__steps=4, rl__targets=5, rl__fresh=100, **changes
     )
     return ["--mode=expert_iter", "--config=stepwise:smoke", *flags[1:]]
 

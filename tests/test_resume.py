@@ -11,6 +11,8 @@ from conftest import ROOT, rows, snapshot, stopped, tiny_flags
 import natded
 from natded.training.checkpoints import DamagedError, Stage, read_checkpoint
 
+pytestmark = pytest.mark.usefixtures("quick")
+
 RL = "--mode=expert_iter"
 
 
@@ -29,9 +31,9 @@ def test_a_run_killed_at_each_stage_or_copied_ends_as_one_never_stopped(finished
     stopped("training.checkpoints.write_json", 4, *flags)
     assert sorted(path.name for path in pretrain.iterdir()) == ["25", "50.saving"]
     shutil.copytree(workdir, copy)
-    stopped("training.trainer.Trainer.step", 90, *flags)
+    stopped("training.trainer.Trainer.step", 60, *flags)
     # A slow copy has the log of one moment and the checkpoints of another.
-    shutil.copytree(pretrain / "100", copy / "checkpoints/pretrain/100")
+    shutil.copytree(pretrain / "75", copy / "checkpoints/pretrain/75")
     stopped("training.rl.Loop._update", 3, *flags)
     assert [path.name for path in workdir.glob("checkpoints/rl/*")] == ["1"]
     assert rows(finished / "data/harvest.jsonl")
@@ -117,6 +119,16 @@ def test_a_cut_result_is_made_again(finished, moved, cli, mode, name):
     halve(moved / name)
     assert cli(f"--mode={mode}", *tiny_flags(moved))[0] == 0
     assert (moved / name).read_bytes() == (finished / name).read_bytes()
+
+
+def test_cut_data_and_an_output_in_its_place_are_refused(moved, cli):
+    transfer = moved / "data/transfer.jsonl"
+    transfer.write_text("".join(transfer.read_text().splitlines(keepends=True)[:3]))
+    before = snapshot(moved)
+    assert "transfer.jsonl: it had 30 theorems, and now 3" in cli(RL, *tiny_flags(moved))[2]
+    flags = "--mode=eval", f"--ckpt={moved}", f"--in={transfer}", f"--out={moved / 'config.json'}"
+    assert "a run has stored" in cli(*flags)[2]
+    assert snapshot(moved) == before
 
 
 def test_foreign_logs_are_kept(moved, cli):
@@ -223,6 +235,7 @@ def test_a_workdir_of_release_0_3_0_opens_reports_and_extends(tmp_path, cli, mon
     status, _, message = cli(*flags, "--config.data.eval_files=other.txt")
     assert (status, "other.txt" in message) == (2, True)
     assert "nothing to do" in cli(*flags)[2]
+    assert json.loads((run / "config.json").read_text())["format_version"] == 1
     status, table, _ = cli(*flags, "--config.rl.rounds=2")
     assert (status, "eval_exam" in table, "transfer_clean" in table) == (0, True, True)
     assert rows(run / "metrics.jsonl")[:-1] == metrics

@@ -8,6 +8,8 @@ from conftest import ROOT, rows, stopped, tiny_flags
 
 import natded
 
+pytestmark = pytest.mark.usefixtures("quick")
+
 QUIET = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 FULL_DISK = """
 import resource, sys, time

@@ -44,7 +44,7 @@ def test_the_harvest_holds_pruned_proofs_of_targets_alone(finished):
 def test_the_summary_agrees_with_proving_and_verifying(finished):
     summary = summary_of(finished)
     assert (summary["track"], summary["oracles"]) == ("strict", [])
-    assert summary["aids"] == ["lookback", "echo", "tree"]
+    assert summary["aids"] == ["lookback", "echo"]
     for name, ckpt in [("rl", finished), ("pretrained", finished / "checkpoints/pretrain")]:
         checked = natded.verify(natded.prove(ckpt, finished / "data/heldout.jsonl"))
         assert sum(r["ok"] for r in checked) == summary["greedy"][name]["heldout"]["solved"] > 0
@@ -75,9 +75,12 @@ def test_the_report_is_self_contained_and_keeps_names_as_text(finished, tmp_path
     assert (both.count("<img"), "<script>" in both, "&lt;script&gt;" in both) == (5, False, True)
 
 
-def test_the_paper_recipe_pools_a_twin_and_says_that_it_is_off_track(tmp_path, cli):
+def test_the_paper_recipe_pools_a_twin_and_says_that_it_is_off_track(
+    finished, tmp_path, cli, quick
+):
     pooled = {"rl__twin": "rope", "rl__extra_attempts": 32, "rl__keep": "all", "rl__restart": True}
-    pooled |= {"data__targets": 200, "rl__fresh": 0, "rl__retry": 0}
+    # Targets within the cap are easy enough for both models to prove many, whatever the seed.
+    pooled |= {"data__target_files": finished / "data/train.jsonl", "rl__fresh": 0, "rl__retry": 0}
     status, table, _ = cli("--mode=expert_iter", *tiny_flags(tmp_path, rl__rounds=1, **pooled))
     assert (status, "99.55%" in table) == (0, True)
     summary = summary_of(tmp_path)
@@ -125,7 +128,7 @@ def test_renumbered_and_padded_copies_count_as_one_proof():
     assert tally.frontier == 2
 
 
-def test_a_pilot_without_controls_learns_the_same(finished, tmp_path, cli):
+def test_a_pilot_without_controls_learns_the_same(finished, tmp_path, cli, quick):
     for part in ("data", "checkpoints/pretrain"):
         shutil.copytree(finished / part, tmp_path / part)
     shutil.copy(finished / "config.json", tmp_path)

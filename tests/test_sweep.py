@@ -18,8 +18,8 @@ def test_a_killed_sweep_resumes_and_a_failed_run_stops_no_other(finished, tmp_pa
     assert (status, "rl.attempts=-1-seed=0 failed" in table) == (1, True)
     assert snapshot(first) == before
     assert rows(first / "metrics.jsonl") == rows(finished / "metrics.jsonl")
-    assert snapshot(last / "checkpoints/pretrain/200") == snapshot(
-        first / "checkpoints/pretrain/200"
+    assert snapshot(last / "checkpoints/pretrain/100") == snapshot(
+        first / "checkpoints/pretrain/100"
     )
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert list(summary["groups"]) == ["compact-smoke rl.attempts=8", "compact-smoke rl.attempts=4"]

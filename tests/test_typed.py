@@ -28,7 +28,7 @@ SPELLINGS = {
     ),
     "THM SEQ ( P > F ) PRF": ("P>{}", r"⊥ # False false FALSE \bot _|_"),
     "THM SEQ ( P > ( ~ F ) ) PRF": ("P>{}", r"⊤ True true \top"),
-    "THM p SEQ q PRF": ("p{}q", r"|- |= :|-: ⊢ ⊦ ∴ ⊨ / therefore Therefore \vdash \therefore"),
+    "THM p SEQ q PRF": ("p{}q", r"|- |− |= :|-: ⊢ ⊦ ∴ ⊨ / therefore Therefore \vdash \therefore"),
     "THM p , q SEQ q PRF": ("p{}[q]|-q", ", ;"),
 }
 SHEETS = rows(ROOT / "tests/cases/sheets.jsonl")
@@ -78,6 +78,11 @@ def test_binding_and_tie_breaks(typed, formula):
         ("p -> q => q -> p", "column 8: .* entails"),
         ("PVQ |- P", "one atom"),
         ("|- PandQ -> notP", "one atom"),
+        ("PORQ, ~P |- Q", "one atom"),
+        ("|- PvQVR", "one atom"),
+        ("|- pvnotq", "one atom"),
+        ("p |-− q", "long turnstile"),
+        ("Ax.Fx |- Fa", "quantifier"),
         ("AxFx |- Fa", "quantifier"),
         ("Homework", "lone word"),
     ],
@@ -117,7 +122,7 @@ def test_no_sheet_gets_a_wrong_answer(case, tmp_path):
 
 
 def test_premises_on_their_own_lines_are_one_argument(tmp_path):
-    text = "p v ~p\np |- q\nK -> L\nK\ntherefore L\n\nrain -> wet,\n\nwet / rain\n∴ p -> p"
+    text = "p v ~p\np |- q\nK -> L\nK\ntherefore L\n\nrain -> wet,\nwet / rain\n∴ p -> p"
     assert verdicts(tmp_path, text) == [True, False, True, False, True]
 
 
@@ -126,6 +131,8 @@ def test_premises_on_their_own_lines_are_one_argument(tmp_path):
     [
         ("Truth and falsity\np |- p", "line 1: .* title"),
         ("Homework\nK\n∴ K", "line 1: .* title"),
+        ("HW1\nK\n∴ K", "line 1: .* title"),
+        ("P & ~P\n\nQ / R", "line 1: a blank line"),
         ("K -> L\nK\n|- L", "line 3: the lines above"),
         ("p v ~p\n\nK\n∴ K", "line 1: a blank line"),
     ],

@@ -96,7 +96,7 @@ def summarise(run: Run, pretrained: Pretrained, loop: Loop | None = None) -> Rec
 
 def _add_clean_splits(run: Run, *tables: dict[str, list[Any]]) -> None:
     """Study 1's pools and those of format version 1 leak, so their clean parts are shown too."""
-    if run.settings.data.study_pools or not read_json(run.workdir.config)["benchmarks"]:
+    if run.settings.data.study_pools or not read_json(run.workdir.config).get("benchmarks"):
         for split, clean in clean_tests(run.workdir, run.settings.data.cap).items():
             for table in tables:
                 table[f"{split}_clean"] = list(itertools.compress(table[split], clean))

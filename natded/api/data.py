@@ -36,7 +36,7 @@ def open_run(settings: Settings, root: PathLike | None) -> Iterator[Run]:
     check_version_1_inputs(workdir, settings.data)
     with workdir.claim(settings, own.inputs):
         if not workdir.has_data(settings, STORED_SPLITS[settings.study]):
-            if read_json(workdir.config)["benchmarks"] != shipped.hashes_digest():
+            if read_json(workdir.config).get("benchmarks") != shipped.hashes_digest():
                 raise InputError(f"{workdir.splits} lacks a file that this release cannot remake")
             say("Generating data")
             _write(workdir, *module_of(settings.study, "data").make_splits(settings, own))

@@ -1,5 +1,6 @@
 """Training runs, from data to report."""
 
+import contextlib
 import dataclasses
 import itertools
 from collections.abc import Mapping
@@ -48,6 +49,7 @@ def _run(settings: Settings, root: PathLike | None, *, with_rl: bool) -> Record:
     study = module_of(settings.study, "run")
     with open_run(settings, root) as run:
         workdir, ends = run.workdir, study.stage_ends(run, with_rl)
+        _check_sizes(workdir)
         # Once RL has begun, pretraining is over, and any whole results will do for `train`.
         if _has_results(run) and (("rl" in ends and not with_rl) or _is_finished(run, ends)):
             say(f"{workdir.root} is already finished: nothing to do. See {workdir.report}")
@@ -72,10 +74,22 @@ def _checked(config: ConfigDict | str, root: PathLike | None) -> Settings:
     return settings
 
 
+def _check_sizes(workdir: Workdir) -> None:
+    """A data file that was cut at the end of a line would read as a smaller one."""
+    sizes = {}
+    with contextlib.suppress(InputError):
+        sizes = workdir.read_summary()["data"]["sizes"]
+    for split, size in sizes.items():
+        if (now := len(workdir.data(split).read_bytes().splitlines())) != size:
+            raise InputError(f"{workdir.data(split)}: it had {size:,} theorems, and now {now:,}")
+
+
 def _has_results(run: Run) -> bool:
     """Whether the results can be read. Any that cannot are made again from the checkpoints."""
     try:
         _, summary, metrics, outcomes = read_results(run.workdir)
+        if "log_probability" in summary:
+            read_records(run.workdir.likelihoods)
     except (InputError, FileNotFoundError):
         return False
     rounds = sum(row["stage"] == "rl" for row in metrics)

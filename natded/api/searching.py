@@ -4,14 +4,14 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from natded import workers
-from natded.api.solving import SECONDS, answered, check_seconds, decide, settled, solve_all
+from natded.api.solving import SECONDS, answered, check_seconds, decide, solve_all, with_reading
 from natded.data.records import Problem, Source, problems_of
 from natded.files import Record
 from natded.logic.proof import parse_proof, proof_text
 from natded.search.shortest import bounds
 
-# Most theorems close in a millisecond, so they go to the workers in batches with a little work
-# each. The rest then go one by one.
+# Most searches end in a millisecond. So theorems first go to the workers in batches, with a small
+# budget of work for each. Those that need more then go one by one, with the full time.
 _CHUNK, _BATCH, _QUICK_WORK = 2_048, 32, 10_000
 
 
@@ -25,7 +25,9 @@ def shortest(
     more than `seconds` for a theorem, the proof is that of `solve`. See there for `constants`.
     """
     check_seconds(seconds)
-    return _answers([settled(problem, constants) for problem in problems_of(theorems)], seconds)
+    return _answers(
+        [with_reading(problem, constants) for problem in problems_of(theorems)], seconds
+    )
 
 
 def _answers(problems: Sequence[Problem], seconds: float) -> Iterator[Record]:

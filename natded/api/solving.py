@@ -50,7 +50,7 @@ def solve(
       The record with `valid`, and then `proof` and `by`, or `countermodel`.
       A refusal has an empty `proof` and a `reason`, and `valid` may be None.
     """
-    return next(_answers([settled(to_problem(theorem), constants)], model, seconds))
+    return next(_answers([with_reading(to_problem(theorem), constants)], model, seconds))
 
 
 def solve_all(
@@ -61,7 +61,7 @@ def solve_all(
     constants: bool | None = None,
 ) -> Iterator[Record]:
     """Lazily solves a file, records or sequents in order, much faster than one by one."""
-    return _answers([settled(p, constants) for p in problems_of(theorems)], model, seconds)
+    return _answers([with_reading(p, constants) for p in problems_of(theorems)], model, seconds)
 
 
 def check_seconds(seconds: float) -> None:
@@ -82,7 +82,7 @@ def _answers(problems: Sequence[Problem], ckpt: PathLike, seconds: float) -> Ite
             yield answered(problem, answer)
 
 
-def settled(problem: Problem, constants: bool | None) -> Problem:
+def with_reading(problem: Problem, constants: bool | None) -> Problem:
     """The problem with a typed F and T read as the user says, if the user does."""
     if constants is None or not (problem.sequent and problem.is_typed):
         return problem
@@ -98,12 +98,12 @@ def decide(problem: Problem, seconds: float) -> Record:
         valuation = CLASSICAL.countermodel(sequent, seconds)
         if valuation is None:
             return {"valid": True}
-        letters = {name: _CONSTANTS[name] for name in atoms(sequent.formulas) if name in _CONSTANTS}
-        if problem.is_typed and letters:
+        fixed = {name: _CONSTANTS[name] for name in atoms(sequent.formulas) if name in _CONSTANTS}
+        if problem.is_typed and fixed:
             valuation = CLASSICAL.countermodel(with_constants(sequent), seconds)
             if valuation is None:
                 return {"valid": None, "proof": "", "reason": _TWO_READINGS}
-            valuation |= letters
+            valuation |= fixed
     except LimitError as error:
         return {"valid": None, "proof": "", "reason": str(error)}
     return {"valid": False, "countermodel": valuation}

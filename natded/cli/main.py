@@ -1,5 +1,6 @@
 """The `natded` command."""
 
+import gc
 import inspect
 import io
 import logging
@@ -12,6 +13,7 @@ from natded.cli.flags import FLAGS, define_flags, parse_flags
 from natded.cli.modes import MODES, Flags
 from natded.errors import InputError
 from natded.files import check_writable, expanded
+from natded.workdir import Workdir
 
 UNUSABLE, CRASHED, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141
 
@@ -22,6 +24,8 @@ _EXPORTS = {"latex": ".tex", "lean": ".lean"}
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs one mode, and returns the exit status."""
+    # Proofs are many small objects with no cycles, so searching often for garbage wastes time.
+    gc.set_threshold(100_000)
     # Orbax logs a traceback for each failed write or damaged file, which natded names itself.
     for name in ("absl", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
@@ -68,8 +72,11 @@ def _run(arguments: Sequence[str]) -> int:
 
 def _check_out(flags: Flags) -> None:
     mode, out = flags["mode"], expanded(flags["out"])
-    check_writable(flags["out"], _EXPORTS.get(flags["to"]) or _DOCUMENTS.get(mode, ".jsonl"))
-    for name in ("ckpt", "in") if mode in _DOCUMENTS else ("ckpt",):
+    suffix = _EXPORTS.get(flags["to"]) or _DOCUMENTS.get(mode)
+    check_writable(flags["out"], *([suffix] if suffix else [".jsonl", ".json"]))
+    if out.is_file() and any(Workdir(root).holds(out.resolve()) for root in out.resolve().parents):
+        raise InputError(f"--out={flags['out']} would replace a file that a run has stored")
+    for name in ("ckpt", "in") if suffix else ("ckpt",):
         source = "/dev/stdin" if flags[name] == "-" else flags[name]
         exists = source and out.is_file() and expanded(source).exists()
         if exists and out.samefile(expanded(source)):

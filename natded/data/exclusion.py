@@ -15,9 +15,9 @@ from natded.data.keys import Names, short_hash, spell
 from natded.logic.formula import Formula, atoms
 from natded.logic.sequent import Sequent
 
-# Both limits err towards excluding. A path holds this many premises,
+# A path holds at most this many premises. A shorter path excludes more, which is safe.
 _LONGEST_PATH = 64
-# and a sequent is excluded if this many premises were tried without an answer.
+# A sequent counts as excluded once this many premises have been tried without an answer.
 _MOST_TRIES = 50_000
 
 

@@ -101,8 +101,8 @@ class Generator:
         heldout: list[_Theorem] = []
         for lines, theorems in by_length.items():
             random.Random(f"{seed} split {lines}").shuffle(theorems)
-            loners = (t for t in theorems if not self.taken.include(t.sequent, itself=False))
-            chosen = list(itertools.islice(loners, min(data.heldout, len(theorems) // 5)))
+            unrelated = (t for t in theorems if not self.taken.include(t.sequent, itself=False))
+            chosen = list(itertools.islice(unrelated, min(data.heldout, len(theorems) // 5)))
             keys = {theorem.key for theorem in chosen}
             heldout += chosen
             train += [theorem for theorem in theorems if theorem.key not in keys]
@@ -131,13 +131,13 @@ class Generator:
         """Up to `quota` new theorems. Stops early once few of a chunk's are new."""
         taken: list[_Theorem] = []
         boxes = vacuous = restated = 0
-        # With an earlier run's data excluded, the first chunks are nearly all barred, though later
+        # With an earlier run's data excluded, the first chunks are nearly all lost, though later
         # ones have plenty that is new. So this many such chunks do not end the search.
-        patience = 10 + quota // 100
+        skips_left = 10 + quota // 100
         shared = (self._data, self._exclusion)
         for chunk, excluded in workers.in_order(self._pool, fill, (shared + job for job in jobs)):
             self.counts.update(drawn=len(chunk) + excluded, excluded=excluded)
-            before, barred = len(taken), excluded
+            before, rejected = len(taken), excluded
             new = sum(key not in self._keys for key in {theorem.key for theorem in chunk})
             for theorem in chunk:
                 if len(taken) == quota:
@@ -145,7 +145,7 @@ class Generator:
                 more_boxes = boxes + len(theorem.vacuous)
                 more_vacuous = vacuous + sum(theorem.vacuous)
                 if self.taken and self.taken.include(theorem.sequent):
-                    barred += 1
+                    rejected += 1
                 elif (
                     theorem.key not in self._keys
                     and more_vacuous <= VACUOUS_SHARE * more_boxes
@@ -155,8 +155,8 @@ class Generator:
                     boxes, vacuous, restated = more_boxes, more_vacuous, restated + theorem.restated
                     self._keys.add(theorem.key)
                     taken.append(theorem)
-            if barred > 0.9 * (excluded + len(chunk)) and patience:
-                patience -= 1
+            if rejected > 0.9 * (excluded + len(chunk)) and skips_left:
+                skips_left -= 1
             elif new <= _DRY_SHARE * len(chunk) or len(taken) == before:
                 break
         return taken

@@ -23,7 +23,8 @@ def inherited_theorems(start: str, exclusion: Exclusion) -> list[Record]:
     prompts = dict.fromkeys(r["prompt"] for f in files if f.exists() for r in read_records(f))
     for prompt in prompts:
         if exclusion.matches(parse_prompt(prompt)):
-            raise InputError(f"train.start: it was trained on {prompt}, which this run excludes")
+            by = "data.exclude, data.eval_files or data.exclude_benchmarks"
+            raise InputError(f"train.start: it was trained on {prompt}, which {by} excludes")
     return [{"prompt": prompt} for prompt in prompts]
 
 

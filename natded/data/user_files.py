@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import itertools
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from natded.errors import InputError, LimitError
 from natded.files import Record, expanded, read_json
 from natded.logic.calculus import CLASSICAL
 from natded.logic.checker import judge
+from natded.logic.formula import LETTER_F
 from natded.logic.notation.sequents import with_constants
 from natded.logic.proof import proof_text
 from natded.logic.sequent import Sequent, parse_prompt
@@ -100,10 +102,11 @@ def check_version_1_inputs(workdir: Workdir, data: DataSettings) -> None:
 def files_in(entry: str) -> list[Path]:
     """A file, a workdir's theorems, or the files in a folder but for documents and hidden ones."""
     path = expanded(entry)
-    if Workdir(path).config.is_file():
+    if Workdir(path).exists():
         files = [f for f in path.glob("data/*.jsonl") if f != Workdir(path).data("lineage")]
     elif path.is_dir():
-        shown = (f for f in path.rglob("*") if "/." not in f"/{f.relative_to(path).as_posix()}")
+        found = (Path(d, name) for d, _, names in os.walk(path, followlinks=True) for name in names)
+        shown = (f for f in found if "/." not in f"/{f.relative_to(path).as_posix()}")
         files = [f for f in shown if f.is_file() and not any(map(f.match, _DOCUMENTS))]
     else:
         files = [path] * path.exists()
@@ -123,8 +126,8 @@ def excluded_by(file: Path) -> list[Record]:
             valid = [{"prompt": sequent.prompt} for sequent in readings if _may_be_valid(sequent)]
             theorems += valid
             invalid += not valid
-    if invalid:
-        say(f"{file}: {invalid:,} sequents are not valid, and exclude nothing")
+    if invalid or not theorems:
+        say(f"{file}: {len(theorems):,} to exclude, and {invalid:,} sequents are invalid")
     return theorems
 
 
@@ -153,7 +156,8 @@ def _problems(file: str) -> Iterator[tuple[Problem, Sequent]]:
 
 def _theorem(problem: Problem, sequent: Sequent) -> Record:
     if (refuting := CLASSICAL.countermodel(sequent, _VALIDITY_SECONDS)) is not None:
-        raise InputError(f"{problem.place}: not valid; a countermodel is {json.dumps(refuting)}")
+        hint = "; a typed F is a letter, so write false for falsum" * (LETTER_F in refuting)
+        raise InputError(f"{problem.place}: not valid; it fails at {json.dumps(refuting)}{hint}")
     record = problem.record | {"prompt": sequent.prompt}
     return {field: record[field] for field in _KEPT_FIELDS if field in record}
 

@@ -65,7 +65,7 @@ def _fit(formula: Formula, name: str, major: Formula | None) -> dict[str, Formul
     return values if fits and match(rule.gives, formula, values) else None
 
 
-def gaps(sequent: Sequent, lines: Iterator[Uncited]) -> Iterator[bool]:
+def lacks_citation(sequent: Sequent, lines: Iterator[Uncited]) -> Iterator[bool]:
     """For each line, whether it cites itself in place of what is not there."""
     writer = Citer(sequent)
     for line in lines:
@@ -73,7 +73,7 @@ def gaps(sequent: Sequent, lines: Iterator[Uncited]) -> Iterator[bool]:
         yield len(writer.lines) - 1 in writer.lines[-1].cites
 
 
-def misfits(sequent: Sequent, lines: Iterator[Uncited], hasty: bool) -> Iterator[bool]:
+def breaks_its_rule(sequent: Sequent, lines: Iterator[Uncited], hasty: bool) -> Iterator[bool]:
     """For each top-down line, whether it breaks its rule's shape or, if `hasty`, is not wanted."""
     wanted = {sequent.conclusion}
     for _, formula, rule, major in lines:

@@ -17,7 +17,7 @@ from collections.abc import Sequence
 
 from natded.errors import InputError
 from natded.formats.base import END, Vocabulary, look_up
-from natded.formats.citations import NAMED, Citer, Uncited, gaps, misfits
+from natded.formats.citations import NAMED, Citer, Uncited, breaks_its_rule, lacks_citation
 from natded.logic.calculus import ASSUMPTION, RULES
 from natded.logic.formula import ARITY, FALSUM, MAX_NESTING, Formula, atom, compound, parse_formula
 from natded.logic.proof import Line, Proof, ProofError, boxes_of
@@ -80,7 +80,11 @@ class CompactFormat:
         reader = _Reader(self, sequent, tokens)
         lines = iter(reader.line, None)
         try:
-            return any(misfits(sequent, lines, hasty) if self.top_down else gaps(sequent, lines))
+            return any(
+                breaks_its_rule(sequent, lines, hasty)
+                if self.top_down
+                else lacks_citation(sequent, lines)
+            )
         except InputError:
             return bool(reader.words)
 

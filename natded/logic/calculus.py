@@ -14,7 +14,16 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from natded.logic.formula import IMPLIES, Formula, atoms, compound, parse_formula
+from natded.logic.formula import (
+    FALSUM,
+    IMPLIES,
+    NOT,
+    Formula,
+    atoms,
+    compound,
+    parse_formula,
+    subformulas,
+)
 from natded.logic.sequent import Sequent
 from natded.logic.validity import countermodel
 
@@ -49,11 +58,12 @@ class Rule(NamedTuple):
       gives: The result.
       lines: The formulas of the cited lines.
       boxes: The assumption and the last formula of each cited box.
-      direction: How a prover uses it.
+      direction: How a prover uses it. The table calls this `use`.
       major: For an elimination, the index in `lines` of the formula that it takes apart.
       order: Its place among the machine's actions. Trained weights depend on this.
       weight: How often the generator tries it.
-      lean: Its term in Lean, from the cited lines and then the boxes as functions.
+      lean: Its term in Lean, from the cited lines and then the boxes as functions. `{root}` goes
+        before Lean's own names, in case an atom hides one.
       printed: Its name in a drawing, if that is not its name in the table.
     """
 
@@ -134,10 +144,17 @@ class Calculus:
             yield "must end each of its boxes on its result, to argue by cases"
         # A prover chooses a rule and one formula. All that the rule cites must follow from those.
         known = [row.gives] if row.acted_on is None else [row.lines[row.acted_on]]
-        if not letters <= set(atoms(known + [row.gives] * (row.direction is CASES))):
+        known += [row.gives] if row.direction is CASES else []
+        if not letters <= set(atoms(known)):
             yield "cites a formula that a prover would have to guess"
+        parts = subformulas([FALSUM, *known])
+        negations = [compound(NOT, compound(NOT, part)) for part in parts]
+        if not {row.gives, *row.cited} <= set(subformulas(negations)):
+            yield "builds a formula that the shortest search does not try"
         if set(re.findall(r"{(\d)}", row.lean)) != set(map(str, range(len(cited)))):
             yield "needs a Lean term with {0}, {1} and so on for what it cites"
+        if RULES.get(name) != row:
+            yield "is not in the table `RULES`, where the parsers and provers look it up"
 
 
 # The order of the rows gives the rules their token ids, so a new rule goes last.

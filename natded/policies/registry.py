@@ -12,7 +12,7 @@ from natded.settings import ModelSettings, Settings
 if TYPE_CHECKING:
     from natded.policies.policy import Policy
 
-# The settings that the decoder heeds, and so every format that is written as words.
+# The settings that the decoder uses, and so every format that is written as words.
 _WORDS = ("model.atoms", "model.positions", "model.lookback", "model.echo", "rl.twin")
 _ORACLES = ("rl.dead_ends", "rl.hasty")
 
@@ -24,13 +24,13 @@ class Entry(NamedTuple):
       module: The module whose `make_format(settings)` gives its tokens, if it is one sequence.
       policy: The class that joins it to a network.
       track: Who writes the formulas: the model (`strict`), or the machine.
-      heeds: The settings that it uses, among those that some formats do not.
+      uses: The settings that it uses, among those that some formats do not.
     """
 
     module: str
     policy: str = "natded.policies.one_pass:OnePassPolicy"
     track: str = "strict"
-    heeds: tuple[str, ...] = _WORDS
+    uses: tuple[str, ...] = _WORDS
 
 
 FORMATS = {
@@ -38,7 +38,7 @@ FORMATS = {
     "compact": Entry(
         "natded.formats.compact",
         "natded.policies.compact:CompactPolicy",
-        heeds=(*_WORDS, "model.prefix", "model.top_down", "model.tree", "rl.hasty"),
+        uses=(*_WORDS, "model.prefix", "model.top_down", "model.tree", "rl.hasty"),
     ),
     "goal-first": Entry(
         "natded.formats.goal_first",
@@ -66,13 +66,13 @@ def make_policy(settings: ModelSettings) -> "Policy":
 
 def check_format(settings: Settings) -> None:
     """Refuses settings that would have no effect on the chosen format."""
-    heeded, model = set(entry_of(settings.model).heeds), settings.model
-    if "model.top_down" in heeded and not model.top_down:
-        heeded.remove("rl.hasty")
-    optional = {key for entry in FORMATS.values() for key in entry.heeds}
+    used, model = set(entry_of(settings.model).uses), settings.model
+    if "model.top_down" in used and not model.top_down:
+        used.remove("rl.hasty")
+    optional = {key for entry in FORMATS.values() for key in entry.uses}
     defaults, given = Settings().flat(), settings.flat()
-    if ignored := [key for key in sorted(optional - heeded) if given[key] != defaults[key]]:
+    if ignored := [key for key in sorted(optional - used) if given[key] != defaults[key]]:
         flags = " ".join(f"--config.{key}={defaults[key]}" for key in ignored)
         raise InputError(f"{model.format} would ignore {', '.join(ignored)}; add {flags}")
-    if "model.atoms" in heeded and settings.data.atoms > model.atoms:
+    if "model.atoms" in used and settings.data.atoms > model.atoms:
         raise InputError(f"data.atoms: {settings.data.atoms} is more than model.atoms")

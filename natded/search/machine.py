@@ -111,10 +111,10 @@ class Machine:
         return any(frame.known == known and frame.goal == self.goal for frame in self._frames)
 
     def copy(self) -> "Machine":
-        twin = copy.copy(self)
-        twin.scope, twin._lines = dict(self.scope), list(self._lines)
-        twin._frames, twin._boxes = list(self._frames), list(self._boxes)
-        return twin
+        other = copy.copy(self)
+        other.scope, other._lines = dict(self.scope), list(self._lines)
+        other._frames, other._boxes = list(self._frames), list(self._boxes)
+        return other
 
     def legal_actions(self) -> list[Action]:
         actions = [Action(rule, self.goal) for rule in ON_GOAL]
@@ -125,11 +125,8 @@ class Machine:
         """Raises ProofError for an illegal action, such as one that would add nothing new."""
         planned = self._plan(action)
         if planned is None:
-            raise ProofError(
-                "illegal",
-                f"after line N{len(self._lines)}: {action.rule} on {action.formula} is not legal"
-                f" with the goal {self.goal}",
-            )
+            cause = f"{action.rule} on {action.formula} is not legal with the goal {self.goal}"
+            raise ProofError("illegal", f"after line N{len(self._lines)}: {cause}")
         self._advance(_Frame(self.goal, len(self.scope), action, planned))
         self._settle()
 

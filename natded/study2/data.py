@@ -90,11 +90,8 @@ def _problems(
         found = derivations(sequent, max(steps, _TRAINED_STEPS))
         texts = [" , ".join([*sequent.premises, *derived]) for derived in found]
         fits = all(text.count(" ") + 1 < MAX_TOKENS for text in texts)
-        if (
-            fits
-            and len(found[0]) == steps
-            and (steps > _TRAINED_STEPS or len(found) <= MAX_TARGETS)
-        ):
+        few = steps > _TRAINED_STEPS or len(found) <= MAX_TARGETS
+        if fits and few and len(found[0]) == steps:
             record = {"prompt": sequent.prompt, "key": theorem_key(sequent), "derivations": texts}
             records.append(record | {"steps": steps, "rules": needed_rules(sequent, found)})
     return records, excluded

@@ -21,15 +21,6 @@ from natded.study2.logic import BOXLESS, is_derivation
 from natded.study2.tokens import decode, encode, filled, pair
 
 CONTROL = "copy"
-# What the paper reports: token accuracy, and counts among 50 outputs that its author read.
-_PAPER_ACCURACY = {"lstm": "87%", "transformer": "90%"}
-_PAPER_COUNTS = {
-    "feed-forward": dict.fromkeys(
-        ["well_formed", "premises_copied", "conclusion_reached", "correct_derivation"], 0
-    ),
-    "lstm": {"well_formed": 23, "correct_up_to_atoms": 20},
-    "transformer": {"premises_copied": 50, "conclusion_reached": 43, "correct_derivation": 35},
-}
 _ATOM = re.compile("[P-T]")
 
 
@@ -42,6 +33,15 @@ class Marks(NamedTuple):
     correct_derivation: bool
     correct_up_to_atoms: bool
     error: str
+
+
+# What the paper reports: token accuracy, and counts among 50 outputs that its author read.
+_PAPER_ACCURACY = {"lstm": "87%", "transformer": "90%"}
+_PAPER_COUNTS = {
+    "feed-forward": dict.fromkeys(Marks._fields[:4], 0),
+    "lstm": {"well_formed": 23, "correct_up_to_atoms": 20},
+    "transformer": {"premises_copied": 50, "conclusion_reached": 43, "correct_derivation": 35},
+}
 
 
 def mark(problem: Record, output: str) -> Marks:
@@ -118,13 +118,11 @@ def describe_data(train: Sequence[Record], test: Sequence[Record]) -> Record:
 
 def paper_figures() -> dict[str, dict[str, str]]:
     """The paper's figures as text, by model and measure."""
-    return {
-        model: {
-            name: percent(rate([at < count for at in range(50)])) for name, count in counts.items()
-        }
-        | ({"token_accuracy": _PAPER_ACCURACY[model]} if model in _PAPER_ACCURACY else {})
-        for model, counts in _PAPER_COUNTS.items()
-    }
+    figures = {model: {"token_accuracy": text} for model, text in _PAPER_ACCURACY.items()}
+    for model, counts in _PAPER_COUNTS.items():
+        for name, count in counts.items():
+            figures.setdefault(model, {})[name] = percent(rate([at < count for at in range(50)]))
+    return figures
 
 
 def _marks(problems: Sequence[Record], outputs: Tokens) -> list[Marks]:

@@ -4,6 +4,7 @@ With `previous`, the output shifted by one, a network is autoregressive. Without
 it, all places are predicted at once. Shapes are as in blocks.py.
 """
 
+import functools
 from typing import Any
 
 import jax
@@ -114,23 +115,17 @@ class _Layer(nnx.Module):
 
     def __init__(self, width: int, attentions: int, rngs: nnx.Rngs) -> None:
         inner = -(-width // _HEADS) * _HEADS
-        self.attentions = nnx.List(
-            [
-                nnx.MultiHeadAttention(
-                    _HEADS, width, inner, decode=False, keep_rngs=False, rngs=rngs
-                )
-                for _ in range(attentions)
-            ]
-        )
+        options: dict[str, Any] = {"decode": False, "keep_rngs": False, "rngs": rngs}
+        attention = functools.partial(nnx.MultiHeadAttention, _HEADS, width, inner, **options)
+        self.attentions = nnx.List([attention() for _ in range(attentions)])
         self.norms = nnx.List([nnx.LayerNorm(width, rngs=rngs) for _ in range(attentions + 1)])
         self.up = nnx.Linear(width, 2 * width, rngs=rngs)
         self.down = nnx.Linear(2 * width, width, rngs=rngs)
 
     def __call__(self, x_BxLxD: jax.Array, *sources: tuple[jax.Array | None, Any]) -> jax.Array:
         """Each source is what to attend to, or None for the layer's own input, and a mask."""
-        for attention, norm, (keys, mask) in zip(
-            self.attentions, self.norms, sources, strict=False
-        ):
+        layers = zip(self.attentions, self.norms, sources, strict=False)
+        for attention, norm, (keys, mask) in layers:
             x_BxLxD += attention(norm(x_BxLxD), keys, mask=mask)
         flat = self.norms[-1](x_BxLxD).reshape(-1, x_BxLxD.shape[-1])
         return x_BxLxD + self.down(jax.nn.relu(self.up(flat))).reshape(x_BxLxD.shape)

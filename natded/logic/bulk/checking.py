@@ -9,7 +9,7 @@ from natded.logic.calculus import LETTERS, RULE_NAMES, RULES
 from natded.logic.checker import Fault
 from natded.logic.formula import MAX_NESTING, Formula, match, parse_formula, substitute
 
-# Too few for any formula to pass the limit on tokens.
+# A text this short cannot hold a formula of over `MAX_TOKENS`, so that limit needs no test here.
 _MOST_CHARACTERS = 40_000
 _FAULTS = {getattr(compiled, fault.name, None): fault for fault in Fault}
 

@@ -45,7 +45,7 @@ TURNSTILE = rf":\|-:|(?<!_)\|[-=]|[⊢⊦⊨]|{_latex('vdash')}|{THEREFORE}"
 _DOUBLE_ARROW = rf"(?<![<=])==?>|⇒|{_latex('Rightarrow', 'implies')}"
 _SINGLE_ARROW = rf"(?<![<=-])-?-?>|[→⟶⊃]|{_latex('to', 'rightarrow', 'supset')}"
 _IFF = rf"<--?>|<=>|[↔⟷⇔≡]|{_latex('leftrightarrow', 'iff', 'equiv')}"
-_NOT = rf"[~¬∼−!]|-(?!-?>)|{_latex('neg', 'lnot', 'sim')}|not(?!\w)"
+_NOT = rf"[~¬∼!]|-(?!-?>)|{_latex('neg', 'lnot', 'sim')}|not(?!\w)"
 _FALSUM = rf"[⊥#]|_\|_|{_latex('bot')}|{_word('false')}"
 _TRUTH = rf"⊤|{_latex('top')}|{_word('true')}"
 
@@ -78,17 +78,20 @@ _GRAMMAR = rf"""
     %ignore /\s+/
 """
 
-_SHORT = r"(?:not)?[A-Zpqr]\d*"
+_USUAL = r"(?i:not)?(?i:[abcpqr])_?\d*"
+# One word that looks like atoms and connectives run together, other than by a plain `v`.
+_RUN_TOGETHER = (
+    rf"(?!(?:{_LETTER}v)+{_LETTER}(?!\w))(?:{_LETTER}(?:[vV]{_LETTER})+"
+    rf"|{_USUAL}(?:(?i:v|and|or){_USUAL})+|(?=(?i:not)){_USUAL}|[A-Z](?:and|or)[A-Z]|not[A-Z])"
+)
 # Text that would parse, or nearly, as something that its writer may not mean.
 _REFUSED = {
     r"\|--(?!>)": "may be a long turnstile or one before a negation; write '|-' or '|- ~'",
     r"\|\|-": "may be a turnstile or an or before a negation; write '|-' or 'v ~'",
-    r"^\s*[-−]\s": "may be a bullet or a negation; remove it, or write '~'",
+    r"^\s*-\s": "may be a bullet or a negation; remove it, or write '~'",
     r"^\s*\w+\.\s": "may be a label or a conjunction; remove it, or write '&'",
-    rf"(?<!\w)(?:{_LETTER}(?:V{_LETTER})+|{_SHORT}(?:(?:and|or){_SHORT})+|not{_SHORT})(?!\w)": (
-        "may be one atom or hold a connective; rename the atom, or write 'v', '&' or '~'"
-    ),
-    rf"[∀∃]|{_latex('forall', 'exists')}|(?<!\w)(?:[AE][w-z])+[A-Z]\w*": (
+    rf"(?<!\w){_RUN_TOGETHER}(?!\w)": "may be one atom or several; rename it, or add spaces",
+    rf"[∀∃]|{_latex('forall', 'exists')}|(?<!\w)(?:[AEV][w-z])+[A-Z.]\w*": (
         "looks like a quantifier, and this logic has none"
     ),
 }
@@ -98,7 +101,7 @@ def parse_typed(text: str) -> Sequent:
     """Reads a typed sequent, keeping the names of its atoms. `F` and `T` are letters."""
     if len(text) > MAX_CHARACTERS:
         raise LimitError(f"the sequent has more than {MAX_CHARACTERS:,} characters")
-    text = unicodedata.normalize("NFKC", text)
+    text = unicodedata.normalize("NFKC", text).replace("−", "-")
     for pattern, cause in _REFUSED.items():
         if found := re.search(pattern, text):
             raise InputError(f"column {found.start() + 1}: {found[0].strip()[:40]!r} {cause}")
@@ -131,7 +134,7 @@ def _parse(text: str) -> Sequent:
 
 
 def _check_bare_formula(text: str, formula: Formula) -> None:
-    if not formula.op and text.strip().isidentifier():
+    if not formula.op:
         raise InputError(f"the lone word {text.strip()[:40]!r} is no sequent; put '|-' before it")
     if re.search(_SINGLE_ARROW, text) and (found := re.search(_DOUBLE_ARROW, text)):
         raise InputError(

@@ -16,7 +16,8 @@ from natded.logic.notation.sequents import THEREFORE, TURNSTILE
 # A line's number from 1, and its text.
 Numbered = tuple[int, str]
 
-_PROSE = re.compile(r"[\w\s,.&/]+")
+_PROSE = re.compile(r"[\w\s,.&/()]+")
+_LONG = re.compile(r"(?!\w\d*v\w)[^\W\d]{2}")
 _NAME = re.compile(r"(?<!\w)(?!(?:and|or|not|v)(?!\w))\w+")
 
 
@@ -47,7 +48,8 @@ def sequents_in(lines: Iterable[Numbered], file: str) -> Iterator[Numbered]:
 def _argument(lines: list[Numbered], concludes_alone: bool, file: str) -> Numbered:
     """Premises on their own lines and the line with the conclusion, as one sequent."""
     first = lines[0][0]
-    if len({below[0] - above[0] for above, below in itertools.pairwise(lines)}) > 1:
+    gaps = {below[0] - above[0] for above, below in itertools.pairwise(lines)}
+    if len(gaps) > 1 or (gaps - {1} and not concludes_alone):
         raise InputError(
             f"{file}, line {first}: a blank line may end a sequent here or part two premises;"
             " remove it, or put '|-' before each formula that stands alone"
@@ -60,12 +62,12 @@ def _argument(lines: list[Numbered], concludes_alone: bool, file: str) -> Number
 
 
 def _checked(line: Numbered, sequent: str, file: str) -> Numbered:
-    """Refuses a title such as 'Truth and falsity': long words, none of which comes again."""
+    """Refuses a title such as 'Truth and falsity': whole words that do not come again."""
     number, text = line
     if _PROSE.fullmatch(text):
         words, everywhere = set(_NAME.findall(text)), _NAME.findall(sequent)
         once = sum(word in words for word in everywhere) == len(words)
-        if once and any(len(word) > 3 and word.isalpha() for word in words):
+        if once and any(map(_LONG.match, words)):
             raise InputError(
                 f"{file}, line {number}: {text[:40]!r} may be a title; remove it, or write the"
                 " whole sequent on one line with '|-'"

@@ -35,8 +35,8 @@ class Landmarks(NamedTuple):
     """Landmarks, smallest first, each with its world. A row of bits has one bit for each.
 
     Attributes:
-      true: For each node, where it is true.
-      given: For each node, where a landmark stands once the node is in scope.
+      true: For each node, the worlds in which it is true.
+      given: For each node, the landmarks that still apply when that node is in scope.
       spared: For each label, the landmarks that lack it.
       labels, starts: The labels of landmark i are `labels[starts[i] : starts[i + 1]]`.
     """
