@@ -12,5 +12,9 @@ def get_config(variant: str = "") -> ConfigDict:
         config.rl.twin = "rope"
         return config
     config = load_config("base")
-    config.model.update(prefix=True, top_down=True)
+    config.data.atoms = 10
+    config.model.update(format="interleaved", atoms=10, max_steps=768)
+    config.train.steps = 6_000
+    config.rl.update(rounds=42, anneal_rounds=43, targets=600, fresh=1_200, max_steps=320)
+    config.rl.update(frozen_every=14, eval_every=7)
     return with_variant(config, variant)

@@ -121,7 +121,7 @@ class DataSettings(Section):
 @dataclasses.dataclass(frozen=True)
 class ModelSettings(Section):
     format: str = "compact"
-    """How a proof is written: `compact`, `full`, `goal-first` or `stepwise`."""
+    """How a proof is written: `full`, `compact`, `interleaved`, `goal-first` or `stepwise`."""
     prefix: bool = False
     """Write formulas in prefix order, with no brackets, `:` or `;`."""
     top_down: bool = False

@@ -45,6 +45,7 @@ TINY = {
     "data.skeleton_draws": 2000,
     "model.width": 32,
     "model.max_steps": 32,
+    "model.max_prompt": 32,
     "model.tree": False,
     "train.steps": 100,
     "train.eval_every": 50,

@@ -20,6 +20,7 @@ from natded.errors import InputError
 from natded.formats.compact import CompactFormat
 from natded.formats.full import FullFormat
 from natded.formats.goal_first import GoalFirstFormat
+from natded.formats.interleaved import InterleavedFormat
 from natded.logic.bulk.checking import check_texts
 from natded.logic.calculus import RULE_NAMES
 from natded.logic.checker import check, judge
@@ -45,6 +46,7 @@ FORMATS = [
     CompactFormat(6),
     CompactFormat(6, prefix=True),
     CompactFormat(6, prefix=True, top_down=True),
+    InterleavedFormat(6),
     GoalFirstFormat(),
 ]
 

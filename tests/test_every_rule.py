@@ -21,6 +21,7 @@ from natded.formats import stepwise
 from natded.formats.compact import CompactFormat
 from natded.formats.full import FullFormat
 from natded.formats.goal_first import GoalFirstFormat
+from natded.formats.interleaved import InterleavedFormat
 from natded.logic.bulk.checking import check_texts
 from natded.logic.calculus import (
     BACKWARD,
@@ -90,6 +91,9 @@ def test_the_formats_and_the_machine_write_it(name):
         for _, state, action in stepwise.states(sequent, actions):
             assert state.action(state.choice(action)) == action
         on_machine = check(sequent, played(sequent, actions).proof)
+        interleaved = InterleavedFormat(6)
+        decoded = interleaved.decode(sequent, interleaved.encode_proof(sequent, proof))
+        assert check(sequent, decoded) == on_machine
         with contextlib.suppress(LimitError):
             goal_first = GoalFirstFormat()
             assert goal_first.decode(sequent, goal_first.encode_proof(sequent, proof)) == on_machine

@@ -14,6 +14,7 @@ SHORT |= {
     "model__layers": 1,
     "model__echo": 0,
     "model__max_steps": 16,
+    "model__max_prompt": 16,
     "rl__max_steps": 16,
     "measure__theorems": 0,
     "rl__fresh": 20,

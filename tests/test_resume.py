@@ -140,13 +140,10 @@ def test_foreign_logs_are_kept(moved, cli):
 
 
 def test_a_refused_run_leaves_nothing_to_block_the_corrected_one(tmp_path, cli):
-    long = "THM ( ( ( P & Q ) & ( R & S ) ) & ( ( Q & P ) & ( S & R ) ) ) SEQ {0} PRF N1 {1} : PR ;"
-    whole = long.partition("THM ")[2].partition(" SEQ")[0]
-    text = long.format(whole, whole) + " QED"
-    (tmp_path / "one.jsonl").write_text(json.dumps({"text": text}))
-    status, _, message = cli(
-        *tiny_flags(tmp_path / "run", data__proof_files=tmp_path / "one.jsonl")
-    )
+    record = {"typed": "p & q |- q", "proof": "N1 ( p & q ) : PR ; N2 q : ANDE2 N1 ; QED"}
+    (tmp_path / "one.jsonl").write_text(json.dumps(record))
+    own = {"data__proof_files": tmp_path / "one.jsonl", "data__exclude_benchmarks": False}
+    status, _, message = cli(*tiny_flags(tmp_path / "run", **own))
     assert (status, "no theorem for heldout" in message) == (2, True)
     assert snapshot(tmp_path / "run") == {}
     assert cli("--mode=generate", *tiny_flags(tmp_path / "run", model__max_prompt=16))[0] == 0

@@ -10,24 +10,21 @@ A rule names its major premise where the result leaves that open. Decoding puts 
 first, and cites the latest line or box that fits.
 """
 
-import collections
 import contextlib
-import functools
 from collections.abc import Sequence
 
 from natded.errors import InputError
 from natded.formats.base import END, Vocabulary, look_up
 from natded.formats.citations import NAMED, Citer, Uncited, breaks_its_rule, lacks_citation
+from natded.formats.words import WordReader, in_prefix, rule_word
 from natded.logic.calculus import ASSUMPTION, RULES
-from natded.logic.formula import ARITY, FALSUM, MAX_NESTING, Formula, atom, compound, parse_formula
+from natded.logic.formula import Formula, parse_formula
 from natded.logic.proof import Line, Proof, ProofError, boxes_of
 from natded.logic.sequent import Sequent
 from natded.settings import ModelSettings
 
-_WORDS = {name: "REIT" if name == "R" else name for name in (ASSUMPTION, *RULES)}
+_WORDS = {name: rule_word(name) for name in (ASSUMPTION, *RULES)}
 _RULE_OF = {word: name for name, word in _WORDS.items()}
-# Decoded proofs are kept, and most of their formulas recur, so equal ones share one object.
-_compound = functools.lru_cache(maxsize=1 << 16)(compound)
 
 
 class CompactFormat:
@@ -97,7 +94,7 @@ class CompactFormat:
         with contextlib.suppress(InputError):
             for at, line in enumerate(iter(reader.line, None)):
                 lines.append(line)
-                places += [at] * (len(tokens) - len(reader.words) - len(places))
+                places += [at] * (reader.place - len(places))
         numbers = {at: n for n, at in enumerate(self._order(lines), len(sequent.premises) + 1)}
         return [*map(numbers.get, places), *[None] * (len(tokens) - len(places))]
 
@@ -113,29 +110,22 @@ class CompactFormat:
         return sorted(range(len(lines)), key=paths.__getitem__)
 
     def _words(self, formula: Formula) -> list[str]:
-        if not (self.prefix and formula.op):
-            return formula.split()
-        words = [formula.op]
-        for part in formula.parts:
-            words += self._words(part)
-        return words
+        return in_prefix(formula) if self.prefix else formula.split()
 
 
-class _Reader:
+class _Reader(WordReader):
     """Reads lines off the front of an attempt."""
 
     def __init__(self, compact: CompactFormat, sequent: Sequent, tokens: Sequence[int]) -> None:
+        super().__init__(compact.vocabulary, sequent, tokens)
         self.prefix = compact.prefix
-        self.words = collections.deque(compact.vocabulary.read(tokens))
-        names = compact.vocabulary.atom_names(sequent)
-        self.leaves = {"F": FALSUM} | {ours: atom(name) for ours, name in names.items()}
 
     def line(self) -> Uncited:
         depth = 0
         while self.skip("|"):
             depth += 1
         formula = self._formula(":")
-        word = self._next()
+        word = self.next()
         if word not in _RULE_OF:
             raise InputError(f"expected a rule, not {word!r}")
         if word in NAMED:
@@ -144,29 +134,13 @@ class _Reader:
             raise InputError(f"expected ';' after {word}")
         return depth, formula, _RULE_OF[word], None
 
-    def skip(self, word: str) -> bool:
-        return bool(self.words and self.words[0] == word and self.words.popleft())
-
-    def _next(self) -> str:
-        if not self.words:
-            raise InputError("the attempt breaks off")
-        return self.words.popleft()
-
     def _formula(self, closer: str) -> Formula:
         if self.prefix:
-            return self._prefix_formula(MAX_NESTING)
-        words = list(iter(self._next, closer))
+            return self.formula()
+        words = list(iter(self.next, closer))
         if stray := [word for word in words if word not in self.leaves and word not in "()~&v>"]:
             raise InputError(f"{stray[0]!r} stands inside a formula")
         return parse_formula(" ".join([self.leaves.get(word, word) for word in words]))
-
-    def _prefix_formula(self, room: int) -> Formula:
-        word = self._next()
-        if word in self.leaves:
-            return self.leaves[word]
-        if word not in ARITY or not room:
-            raise InputError(f"expected a formula, not {word!r}")
-        return _compound(word, *[self._prefix_formula(room - 1) for _ in range(ARITY[word])])
 
 
 def make_format(settings: ModelSettings) -> CompactFormat:

@@ -40,6 +40,9 @@ FORMATS = {
         "natded.policies.compact:CompactPolicy",
         uses=(*_WORDS, "model.prefix", "model.top_down", "model.tree", "rl.hasty"),
     ),
+    "interleaved": Entry(
+        "natded.formats.interleaved", "natded.policies.interleaved:InterleavedPolicy"
+    ),
     "goal-first": Entry(
         "natded.formats.goal_first",
         "natded.policies.goal_first:GoalFirstPolicy",
