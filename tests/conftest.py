@@ -17,7 +17,10 @@ from natded.data.exclusion import Exclusion
 from natded.data.splits import make_splits
 from natded.data.user_files import UserData
 from natded.files import read_json, write_json
+from natded.logic.bulk.checking import check_texts
+from natded.search.shortest.bounds import shortest
 from natded.settings import DataSettings, ModelSettings, Settings
+from natded.workers import GARBAGE_THRESHOLD
 
 ROOT = Path(__file__).parent.parent
 
@@ -28,7 +31,7 @@ if importlib.metadata.version("jaxlib").startswith("0.10."):
     os.environ["XLA_FLAGS"] += " --xla_cpu_parallel_codegen_split_count=1"
 
 os.environ["JAX_INCLUDE_FULL_TRACEBACKS_IN_LOCATIONS"] = "0"
-gc.set_threshold(100_000)
+gc.set_threshold(GARBAGE_THRESHOLD)
 # The tests start many processes, which should not each compile natded's source again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
@@ -124,6 +127,18 @@ def once(tmp_path_factory, worker_id):
         return path
 
     return make
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _numba_compiles_once(once, worker_id):
+    """Each process would otherwise compile the same code at the same time."""
+    theorem = natded.parse("p & q |- q")
+    jobs = {
+        "search": lambda path: (shortest(theorem), path.touch()),
+        "checker": lambda path: (check_texts(theorem.prompt, "QED"), path.touch()),
+    }
+    for name in sorted(jobs, reverse=worker_id == "gw0"):
+        once(name, jobs[name])
 
 
 @pytest.fixture(scope="session")

@@ -130,7 +130,7 @@ def test_sampling_follows_its_seed(file, cli):
     assert cli(*flags, "--seed=1") == cli(*flags, "--seed=1") != cli(*flags, "--seed=2")
 
 
-def test_an_excluded_folder_stays_out_of_the_data(file, cli, tmp_path):
+def test_an_excluded_folder_stays_out_of_the_data(file, cli, tmp_path, quick):
     def prompts(name, *flags):
         assert cli("--mode=generate", *tiny_flags(tmp_path / name), *flags)[0] == 0
         return {r["prompt"] for path in (tmp_path / name / "data").iterdir() for r in rows(path)}
@@ -151,7 +151,7 @@ def test_a_document_never_replaces_its_input(file, cli, tmp_path, mode):
         assert (status, "would replace" in message, rows(source)) == (2, True, [json.loads(GOOD)])
 
 
-def test_a_tilde_is_the_home_folder(file, cli, tmp_path, monkeypatch):
+def test_a_tilde_is_the_home_folder(file, cli, tmp_path, monkeypatch, quick):
     monkeypatch.setenv("HOME", str(file(GOOD).parent))
     monkeypatch.chdir(tmp_path)
     assert cli("--mode=verify", "--in=~/in.jsonl", "--out=~/out.jsonl")[0] == 0

@@ -94,7 +94,7 @@ def test_the_data_depends_on_the_seed_and_not_on_the_cores(monkeypatch):
     assert results[0] == results[1] != results[2]
 
 
-def test_excluded_theorems_are_in_no_split():
+def test_excluded_theorems_are_in_no_split(quick):
     before = [record["prompt"] for record in everything(generate(SMALL, 0, Exclusion()))]
     swapped = [oracles.renamed(prompt, {"P": "Q", "Q": "P"}) for prompt in before[::2]]
     after = everything(generate(SMALL, 0, Exclusion(map(parse_prompt, swapped))))
@@ -103,7 +103,7 @@ def test_excluded_theorems_are_in_no_split():
     assert not keys.isdisjoint(map(oracles.brute_key, before[1::2]))
 
 
-def test_a_quota_that_no_proof_can_fill_ends():
+def test_a_quota_that_no_proof_can_fill_ends(quick):
     # In four lines, boxes two deep always leave an assumption unused.
     data = DataSettings(cap=4, per_length=50, skeleton_draws=2000, longest=5, reductio=True)
     assert len(generate(data, 0, Exclusion())["train"]) == 3 * 40

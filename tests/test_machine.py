@@ -96,7 +96,7 @@ def test_whatever_the_machine_finishes_is_a_proof_and_reads_back_as_actions():
     assert (read > 200, used) == (True, set(ACTIONS))
 
 
-def test_pretraining_data_covers_every_action_and_stays_within_the_cap_on_the_machine():
+def test_pretraining_data_covers_every_action_and_stays_within_the_cap_on_the_machine(quick):
     settings = {"per_length": 500, "nested": 50, "skeleton_draws": 8000, "longest": 7}
     records = generate(DataSettings(reductio=True, unused=0.25, **settings), 0, Exclusion())[
         "train"

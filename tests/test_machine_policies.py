@@ -233,7 +233,7 @@ def endless(tmp_path_factory):
     return workdir
 
 
-def test_endless_targets_are_new_and_resume_exactly(endless, tmp_path, cli):
+def test_endless_targets_are_new_and_resume_exactly(endless, tmp_path, cli, quick):
     harvest = rows(endless / "data/harvest.jsonl")
     fresh = [record for record in harvest if record["name"].startswith("fresh")]
     stumbles = [record for record in harvest if record["name"].startswith("stumble")]

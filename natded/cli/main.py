@@ -14,6 +14,7 @@ from natded.cli.modes import MODES, Flags
 from natded.errors import InputError
 from natded.files import check_writable, expanded
 from natded.workdir import Workdir
+from natded.workers import GARBAGE_THRESHOLD
 
 UNUSABLE, CRASHED, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141
 
@@ -24,8 +25,7 @@ _EXPORTS = {"latex": ".tex", "lean": ".lean"}
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs one mode, and returns the exit status."""
-    # Proofs are many small objects with no cycles, so searching often for garbage wastes time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(GARBAGE_THRESHOLD)
     # Orbax logs a traceback for each failed write or damaged file, which natded names itself.
     for name in ("absl", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
