@@ -1,7 +1,6 @@
 """Work spread over every core, with results in a fixed order."""
 
 import collections
-import gc
 import importlib.util
 import itertools
 import os
@@ -13,9 +12,6 @@ from concurrent.futures import Executor
 from typing import Any, TypeVar
 
 import loky
-
-# Proofs are many small objects with no cycles, so our own processes seldom search for garbage.
-GARBAGE_THRESHOLD = 100_000
 
 _Result = TypeVar("_Result")
 
@@ -35,7 +31,6 @@ def processes(count: int = 0, **environment: str) -> Executor:
 
 def confine(slot: int, slots: int) -> None:
     """Keeps this process to its share of the cores. Call it before JAX starts."""
-    gc.set_threshold(GARBAGE_THRESHOLD)
     count = max(cores() // slots, 1)
     os.environ["LOKY_MAX_CPU_COUNT"] = str(count)
     # A process that feeds an accelerator spends much of its time waiting, and is left free.

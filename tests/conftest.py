@@ -18,9 +18,9 @@ from natded.data.splits import make_splits
 from natded.data.user_files import UserData
 from natded.files import read_json, write_json
 from natded.logic.bulk.checking import check_texts
+from natded.logic.proof import GARBAGE_THRESHOLD
 from natded.search.shortest.bounds import shortest
 from natded.settings import DataSettings, ModelSettings, Settings
-from natded.workers import GARBAGE_THRESHOLD
 
 ROOT = Path(__file__).parent.parent
 

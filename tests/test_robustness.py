@@ -37,12 +37,7 @@ def test_verify_says_the_same_in_bulk_as_one_by_one(monkeypatch):
 
 
 def test_a_run_stopped_by_a_failed_write_or_ctrl_c_resumes(finished, tmp_path, cli):
-    flags = (
-        "--mode=expert_iter",
-        *tiny_flags(
-            tmp_path,
-        ),
-    )
+    flags = "--mode=expert_iter", *tiny_flags(tmp_path)
     assert cli("--mode=generate", *flags[1:])[0] == 0
     full = subprocess.run(
         [sys.executable, "-c", FULL_DISK, *flags, "--config.train.save_seconds=0"],

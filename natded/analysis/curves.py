@@ -71,9 +71,12 @@ def _draw(axes: Axes, curves: Sequence[Curve], points: _Points) -> None:
             for x, point in points(run, model).items():
                 found[int(x)].append(point)
         xs = sorted(found)
-        means = [mean(list(map(plotting.middle, found[x])), most=1) for x in xs]
+        if len(runs) > 1:
+            shown = [mean(list(map(plotting.middle, found[x])), most=1) for x in xs]
+        else:
+            shown = [found[x][0] for x in xs]
         if xs:
-            plotting.band(axes, xs, means if len(runs) > 1 else [found[x][0] for x in xs], *style)
+            plotting.band(axes, xs, shown, *style)
 
 
 def _by_certified_length(axes: Axes, curves: Sequence[Curve]) -> None:

@@ -50,10 +50,11 @@ def _run(settings: Settings, root: PathLike | None, *, with_rl: bool) -> Record:
     with open_run(settings, root) as run:
         workdir, ends = run.workdir, study.stage_ends(run, with_rl)
         _check_sizes(workdir)
+        stored = _whole_results(run)
         # Once RL has begun, pretraining is over, and any whole results will do for `train`.
-        if _has_results(run) and (("rl" in ends and not with_rl) or _is_finished(run, ends)):
+        if stored and (("rl" in ends and not with_rl) or _is_finished(run, stored, ends)):
             say(f"{workdir.root} is already finished: nothing to do. See {workdir.report}")
-            return workdir.read_summary()
+            return stored.summary
         summary: Record = study.finish(run, ends)
         results = Results(settings.flat(), summary, read_records(workdir.metrics))
         write_page(workdir.report, module_of(settings.study, "report").page(results))
@@ -84,22 +85,22 @@ def _check_sizes(workdir: Workdir) -> None:
             raise InputError(f"{workdir.data(split)}: it had {size:,} theorems, and now {now:,}")
 
 
-def _has_results(run: Run) -> bool:
-    """Whether the results can be read. Any that cannot are made again from the checkpoints."""
+def _whole_results(run: Run) -> Results | None:
+    """The stored results, if all can be read. Otherwise the run makes them again."""
     try:
-        _, summary, metrics, outcomes = read_results(run.workdir)
+        _, summary, metrics, outcomes = stored = read_results(run.workdir)
         if "log_probability" in summary:
             read_records(run.workdir.likelihoods)
     except (InputError, FileNotFoundError):
-        return False
+        return None
     rounds = sum(row["stage"] == "rl" for row in metrics)
     whole = "certified" not in summary or len(outcomes) == len(run.records("transfer"))
-    return whole and rounds == summary["rounds"] and run.workdir.report.exists()
+    return stored if whole and rounds == summary["rounds"] and run.workdir.report.exists() else None
 
 
-def _is_finished(run: Run, ends: Mapping[str, int]) -> bool:
+def _is_finished(run: Run, stored: Results, ends: Mapping[str, int]) -> bool:
     """Whether every file is of the `ends` of the stages. A copy made midway may mix old and new."""
-    _, summary, metrics, _ = read_results(run.workdir)
+    _, summary, metrics, _ = stored
     measure = dataclasses.asdict(run.settings.measure)
     if summary["rounds"] != ends.get("rl", 0) or summary.get("measure", measure) != measure:
         return False

@@ -13,8 +13,7 @@ from natded.cli.flags import FLAGS, define_flags, parse_flags
 from natded.cli.modes import MODES, Flags
 from natded.errors import InputError
 from natded.files import check_writable, expanded
-from natded.workdir import Workdir
-from natded.workers import GARBAGE_THRESHOLD
+from natded.logic.proof import GARBAGE_THRESHOLD
 
 UNUSABLE, CRASHED, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141
 
@@ -74,12 +73,15 @@ def _check_out(flags: Flags) -> None:
     mode, out = flags["mode"], expanded(flags["out"])
     suffix = _EXPORTS.get(flags["to"]) or _DOCUMENTS.get(mode)
     check_writable(flags["out"], *([suffix] if suffix else [".jsonl", ".json"]))
-    if out.is_file() and any(Workdir(root).holds(out.resolve()) for root in out.resolve().parents):
+    if not out.is_file():
+        return
+    from natded.workdir import Workdir  # noqa: PLC0415
+
+    if any(Workdir(root).holds(out.resolve()) for root in out.resolve().parents):
         raise InputError(f"--out={flags['out']} would replace a file that a run has stored")
     for name in ("ckpt", "in") if suffix else ("ckpt",):
         source = "/dev/stdin" if flags[name] == "-" else flags[name]
-        exists = source and out.is_file() and expanded(source).exists()
-        if exists and out.samefile(expanded(source)):
+        if source and expanded(source).exists() and out.samefile(expanded(source)):
             raise InputError(f"--out={flags['out']} would replace the file that --{name} reads")
 
 

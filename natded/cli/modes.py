@@ -22,7 +22,7 @@ Flags = dict[str, Any]
 
 _SHOWN_REJECTIONS = 20
 _HOSTS = ("coordinator", "hosts", "host")
-_RUN = "workdir coordinator hosts host"
+_RUN = " ".join(["workdir", *_HOSTS])
 _SAMPLING = "theorem in out greedy temperature seed"
 _SOLVING = "theorem in out seconds constants"
 

@@ -15,6 +15,7 @@ from natded.data.exclusion import Exclusion
 from natded.data.generator import long_proofs
 from natded.data.keys import theorem_key
 from natded.data.random_sequents import valid_sequents
+from natded.data.records import sequents_of
 from natded.data.relatives import Relatives
 from natded.logic.proof import sequent_of
 from natded.logic.sequent import Sequent, parse_prompt
@@ -58,7 +59,7 @@ def certified_pools(
     twice = collections.Counter(key for length in lengths for key in found[length])
     prompts = {n: [p for key, p in found[n].items() if twice[key] == 1] for n in lengths}
     transfer = [{"prompt": p, "lower": n} for n in lengths for p in prompts[n][: data.transfer]]
-    tested = Relatives(parse_prompt(p) for n in lengths for p in prompts[n][: data.transfer])
+    tested = Relatives(sequents_of(transfer))
     targets = [
         {"prompt": prompt, "lower": n}
         for n in lengths

@@ -124,8 +124,8 @@ class Generator:
 
     def _close(self, theorems: Iterable[_Theorem]) -> None:
         """Ends a split. Study 1 keeps its splits apart by key alone."""
-        for theorem in () if self._data.study_pools else theorems:
-            self.taken.add(theorem.sequent)
+        if not self._data.study_pools:
+            self.reserve(theorem.sequent for theorem in theorems)
 
     def _take(self, fill: _Fill, jobs: _Jobs, quota: int, suits: _Test = None) -> list[_Theorem]:
         """Up to `quota` new theorems. Stops early once few of a chunk's are new."""

@@ -1,6 +1,7 @@
 """A researcher's own proofs, targets and evaluation sets, read and checked."""
 
 import dataclasses
+import functools
 import hashlib
 import itertools
 import json
@@ -82,6 +83,7 @@ def check_version_1_inputs(workdir: Workdir, data: DataSettings) -> None:
     def prompts(records: list[Record]) -> set[str]:
         return {record["prompt"] for record in records}
 
+    @functools.cache
     def stored(split: str) -> set[str]:
         return prompts(read_records(workdir.data(split))) if workdir.data(split).exists() else set()
 

@@ -9,6 +9,9 @@ from natded.logic.calculus import ASSUMPTION, PREMISE, RULE_NAMES
 from natded.logic.formula import Formula, parse_formula
 from natded.logic.sequent import Sequent
 
+# Proofs are many small objects with no cycles, so our own processes seldom search for garbage.
+GARBAGE_THRESHOLD = 100_000
+
 _LINE = re.compile(r"N([0-9]{1,18}) ((?:\| )*+)([^:]*) : (\S+)((?: N[0-9]{1,18})*)")
 
 

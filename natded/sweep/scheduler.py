@@ -1,5 +1,6 @@
 """Running the points of a grid, each in a workdir and a process of its own."""
 
+import gc
 import queue
 import time
 from collections.abc import Callable, Mapping
@@ -11,6 +12,7 @@ from ml_collections import ConfigDict
 from natded import workers
 from natded.config import overridden, to_settings
 from natded.errors import InputError
+from natded.logic.proof import GARBAGE_THRESHOLD
 from natded.messages import say
 from natded.settings import Settings
 from natded.sweep import sharing
@@ -71,5 +73,6 @@ class Scheduler:
 
 
 def _run(job: Job, settings: Settings, root: Path, sources: Mapping[str, Path]) -> None:
+    gc.set_threshold(GARBAGE_THRESHOLD)
     sharing.take_parts(root, settings, sources)
     job(overridden(settings, {}), root)

@@ -86,12 +86,11 @@ class Trainer:
         return total, answers
 
     def _summed_share(self, host: int, count: int, params: Params, examples: Sequence[Any]) -> Any:
-        zeros = jax.tree.map(jnp.zeros_like, (np.float32(0), params))
-        return jax.device_get(self._summed(zeros, params, examples[host::count]))
+        return jax.device_get(self._summed(_zeros(params), params, examples[host::count]))
 
     def _started(self, params: Params) -> TrainState:
-        zeros = jax.tree.map(jnp.zeros_like, (np.float32(0), params))
-        return TrainState(jax.tree.map(jnp.copy, params), self._optimizer.init(params), zeros)
+        copied = jax.tree.map(jnp.copy, params)
+        return TrainState(copied, self._optimizer.init(params), _zeros(params))
 
     def _finished_gradient(self, params: Params, batch: Any) -> tuple[Any, Any]:
         return jax.block_until_ready(self._gradient(params, batch)), np.count_nonzero(batch.answers)
@@ -118,6 +117,11 @@ def learning_rate(step: int, steps: int, warmup: int, peak: float, final: float)
         return peak * (step + 1) / warmup
     progress = (step - warmup) / max(steps - warmup, 1)
     return final + (peak - final) * (1 + math.cos(math.pi * progress)) / 2
+
+
+def _zeros(params: Params) -> Any:
+    """A loss and a gradient to sum into."""
+    return jax.tree.map(jnp.zeros_like, (np.float32(0), params))
 
 
 @functools.partial(jax.jit, donate_argnums=0)
