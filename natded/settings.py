@@ -207,6 +207,10 @@ class RLSettings(Section):
     """The most symbols to which the formulas of fresh targets grow, from 5."""
     growth_rounds: int = _within(20, 1)
     """The rounds that they take to grow so large."""
+    deepen: float = _within(0.0, 0, 0.95)
+    """The chance that a fresh target has a premise folded into the rest, and each further one."""
+    variants: int = _within(0, 0)
+    """Edits of the last round's targets to pose: smaller if it failed, larger if it was easy."""
     retry: int = _within(0, 0)
     """Unsolved targets posed again per round. Each gets three tries in all."""
     stumbles: int = _within(0, 0)

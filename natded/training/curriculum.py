@@ -8,12 +8,15 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from natded.data import variants
 from natded.data.keys import theorem_key
 from natded.data.random_sequents import valid_sequents
 from natded.data.records import sequents_of
 from natded.data.relatives import Relatives
 from natded.files import Record
+from natded.logic.formula import atoms, size
 from natded.logic.sequent import Sequent
+from natded.logic.validity import countermodel
 from natded.policies.policy import Policy
 from natded.training.evaluation import Judged
 from natded.training.run import Run
@@ -22,6 +25,10 @@ _POOL_ORDER = 3
 _SMALLEST = 5
 _MOST_TRIES = 3
 _DRAWS_PER_TARGET = 20
+# A variant has at most this many times `rl.largest` symbols.
+_FORMULAS = 5
+# How often a target is varied if no attempt proved it, if some did, and if all did.
+_FAILED, _HALF_SOLVED, _EASY = 1.0, 3.0, 0.7
 _WRONG_ACTION = ("illegal", "loop", "dead end")
 
 
@@ -30,15 +37,17 @@ class CurriculumState:
     """What the curriculum remembers.
 
     Attributes:
-      keys: The key of every fresh target and stumble so far.
+      keys: The key of every fresh target, stumble and variant so far.
       unsolved: Targets to pose again, each with its number of `tries`.
       stumbles: The states in which the last round's attempts went wrong, as targets.
-      excluded: How many fresh targets and stumbles were excluded.
+      variants: Edits of the last round's targets.
+      excluded: How many fresh targets, stumbles and variants were excluded.
     """
 
     keys: dict[str, None] = dataclasses.field(default_factory=dict)
     unsolved: list[Record] = dataclasses.field(default_factory=list)
     stumbles: list[Record] = dataclasses.field(default_factory=list)
+    variants: list[Record] = dataclasses.field(default_factory=list)
     excluded: int = 0
 
 
@@ -55,7 +64,13 @@ class Curriculum:
         rng.shuffle(unsolved)
         again = [unsolved.pop() for _ in range(min(self._rl.retry, len(unsolved)))]
         fresh = itertools.islice(self._fresh(rng, round_number), self._rl.fresh)
-        return [*self.pool(round_number), *fresh, *again, *self.state.stumbles]
+        return [
+            *self.pool(round_number),
+            *fresh,
+            *again,
+            *self.state.stumbles,
+            *self.state.variants,
+        ]
 
     def pool(self, round_number: int) -> list[Record]:
         """This round's share of data/rl_targets.jsonl, in one shuffled order."""
@@ -84,11 +99,45 @@ class Curriculum:
         new = self._new("stumble", filter(None, states))
         self.state.stumbles = list(itertools.islice(new, self._rl.stumbles))
 
+    def note_results(self, results: Sequence[Judged], round_number: int) -> None:
+        """Edits this round's targets, to stay near what the model proves about half the time."""
+        rng = random.Random(f"{self._run.settings.seed} variants {round_number}")
+        weights = [
+            _FAILED if not j.solved else _EASY if j.solved == len(j.verdicts) else _HALF_SOLVED
+            for j in results
+        ]
+        parents = rng.choices(results, weights, k=3 * self._rl.variants)
+        proved = [judged.sequent for judged in results if judged.solved]
+        edits = (self._variant(rng, parent, proved) for parent in parents)
+        new = self._new("variant", filter(None, edits))
+        self.state.variants = list(itertools.islice(new, self._rl.variants))
+
+    def _variant(self, rng: random.Random, parent: Judged, proved: list[Sequent]) -> Sequent | None:
+        grows = rng.random() < (parent.solved / len(parent.verdicts)) ** 0.5
+        for _ in range(_DRAWS_PER_TARGET):
+            if grows:
+                variant = variants.larger(rng, parent.sequent, rng.choice(proved))
+            else:
+                variant = variants.smaller(rng, parent.sequent)
+            if self._suits(variant) and theorem_key(variant) != theorem_key(parent.sequent):
+                return variant
+        return None
+
+    def _suits(self, sequent: Sequent) -> bool:
+        return (
+            sequent.conclusion not in sequent.premises
+            and sum(map(size, sequent.formulas)) <= _FORMULAS * self._rl.largest
+            and len(atoms(sequent.formulas)) <= self._run.settings.data.atoms
+            and countermodel(sequent, 10) is None
+        )
+
     def _fresh(self, rng: random.Random, round_number: int) -> Iterator[Record]:
         rl = self._rl
         grown = min(round_number / rl.growth_rounds, 1)
         largest = round(_SMALLEST + grown * (rl.largest - _SMALLEST))
         sequents = valid_sequents(rng, self._run.settings.data.atoms, largest)
+        if rl.deepen:
+            sequents = (variants.deepened(rng, sequent, rl.deepen) for sequent in sequents)
         return self._new("fresh", itertools.islice(sequents, _DRAWS_PER_TARGET * rl.fresh))
 
     def _new(self, source: str, sequents: Iterable[Sequent]) -> Iterator[Record]:

@@ -88,8 +88,10 @@ class Loop:
         judged = self._attempt(self.model, targets, self.rl.attempts, _SAMPLE, self.round)
         self._add_to_harvest(targets, judged, "model")
         self.curriculum.note_stumbles(self.model.policy, judged)
+        self.curriculum.note_results(judged, self.round)
         row: Record = {"stage": "rl", "round": self.round, "posed": len(targets)}
         row |= {"solved": sum(bool(t.solved) for t in judged), "patterns_rl": _patterns(judged)}
+        row["half_solved"] = sum(0 < t.solved < len(t.verdicts) for t in judged)
         if not self.rl.controls:
             row |= self._compare(rl=judged)
         elif self.round == 1 or self.round % self.rl.frozen_every == 0:
