@@ -7,9 +7,11 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from natded.errors import InputError
+from natded.logic.calculus import LOGICS, Calculus, calculus_of
 from natded.logic.patterns import PATTERNS
 
 LOWEST_TEMPERATURE = 1e-6
+AIDS = ("lookback", "echo", "tree", "marks", "reach")
 DERIVERS = (
     "feed-forward",
     "lstm",
@@ -68,6 +70,8 @@ def _checked(field: dataclasses.Field[Any], value: Any, key: str) -> Any:
 
 @dataclasses.dataclass(frozen=True)
 class DataSettings(Section):
+    logic: str = _one_of(*LOGICS)
+    """`classical`, or `intuitionistic`, which has no `DN` and so no reductio."""
     exclude: str = ""
     """Comma-separated files or folders of theorems to keep out of training and targets."""
     exclude_benchmarks: bool = True
@@ -92,8 +96,8 @@ class DataSettings(Section):
     """Extra proofs with boxes two deep."""
     skeleton_draws: int = _within(200_000, 1_000)
     """Tries at a short skeleton."""
-    atoms: int = _within(4, 2, 10)
-    """The most atoms in a theorem. Fresh targets have at most 6."""
+    atoms: int = _within(4, 2, 1_000)
+    """The most atoms in a theorem. Generated ones have at most 10, and fresh targets 6."""
     compound: float = _within(0.3, 0, 1)
     """The chance that an atom of a skeleton becomes a compound."""
     reductio: bool = False
@@ -116,6 +120,10 @@ class DataSettings(Section):
             raise InputError(f"data.knockout: {unknown[0]!r} is not one of {', '.join(PATTERNS)}")
         if self.longest > 24 and not self.certified:
             raise InputError(f"data.longest: {self.longest} is past 24, and needs data.certified")
+
+    @property
+    def calculus(self) -> Calculus:
+        return calculus_of(self.logic)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -142,6 +150,10 @@ class ModelSettings(Section):
     """An aid: turn half the heads to what followed a repeat of up to this many last tokens."""
     tree: bool = False
     """An aid: add embeddings of each symbol's place in its formula. Needs `model.prefix`."""
+    marks: bool = False
+    """An aid for stepwise: mark the goals that are open, and those to which a return is a loop."""
+    reach: bool = False
+    """An aid for stepwise: let attention tell a formula's parts at any depth, by their polarity."""
     precision: str = _one_of("auto", "float32", "bfloat16")
     """Products in `float32` or `bfloat16`. `auto` is bfloat16 on NVIDIA cards from Ampere on."""
     max_prompt: int = _within(256, 16, 4096)
@@ -158,7 +170,7 @@ class ModelSettings(Section):
     @property
     def aids(self) -> list[str]:
         """What the network is given beyond its tokens and its position scheme."""
-        return [name for name in ("lookback", "echo", "tree") if getattr(self, name)]
+        return [name for name in AIDS if getattr(self, name)]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -211,6 +223,10 @@ class RLSettings(Section):
     """The chance that a fresh target has a premise folded into the rest, and each further one."""
     variants: int = _within(0, 0)
     """Edits of the last round's targets to pose: smaller if it failed, larger if it was easy."""
+    edits: int = _within(1, 1, 100)
+    """The most edits that make a larger variant."""
+    symbols: int = _within(65, 5)
+    """The most symbols in a variant."""
     retry: int = _within(0, 0)
     """Unsolved targets posed again per round. Each gets three tries in all."""
     stumbles: int = _within(0, 0)
@@ -222,7 +238,7 @@ class RLSettings(Section):
     max_steps: int = _within(640, 1, 8192)
     """Their greatest length: tokens, or actions for stepwise."""
     dead_ends: bool = False
-    """An oracle: end an attempt once a truth table shows that its goal does not follow."""
+    """An oracle: end an attempt once a table or SAT solver shows that its goal does not follow."""
     hasty: bool = False
     """An oracle: end an attempt that circles, or writes a top-down line that nothing needs."""
     extra_attempts: int = _within(32, 0)
@@ -348,6 +364,8 @@ class Settings(Section):
         own = (self.data.proof_files, self.data.target_files, self.data.eval_files)
         if self.study == "derivations" and any((*own, self.data.knockout, self.train.start)):
             raise InputError("study: derivations takes no files of its own, knock-out or start")
+        if self.study == "derivations" and self.data.logic != "classical":
+            raise InputError("data.logic: Study 2 has a classical logic of its own")
         if not (self.train.steps or self.train.start):
             raise InputError("train.steps: 0 needs a model in train.start")
 

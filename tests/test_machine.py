@@ -14,7 +14,6 @@ from natded.logic.formula import parse_formula
 from natded.logic.proof import ProofError, parse_proof, proof_text
 from natded.logic.sequent import parse_prompt
 from natded.policies.policy import Sampling
-from natded.policies.random_legal import RandomLegal
 from natded.search.machine import ACTIONS, Action, Machine
 from natded.search.proof_to_actions import actions_of, steps_of
 from natded.settings import DataSettings
@@ -83,7 +82,7 @@ def test_whatever_the_machine_finishes_is_a_proof_and_reads_back_as_actions():
     sequents = list(itertools.islice(valid_sequents(random.Random(1), 3, 7), 200))
     used, read = set(), 0
     for sequent, tried in zip(
-        sequents, RandomLegal().attempts(sequents, Sampling(40, 8)), strict=True
+        sequents, Control("random-legal").attempts(sequents, Sampling(40, 8)), strict=True
     ):
         for verdict in (judge(sequent, attempt.text) for attempt in tried if attempt.text):
             assert verdict.ok

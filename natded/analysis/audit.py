@@ -15,10 +15,11 @@ def audit(workdir: Workdir, rounds: int) -> Record:
     if workdir.settings().train.start:
         inherited = filter(None, (r.get("fault") for r in read_records(workdir.data("lineage"))))
         faults += [f"in the model that it started from, {fault}" for fault in inherited]
+    calculus = workdir.settings().data.calculus
     long = unproved = foreign = 0
     for problem in problems_of(workdir.data("harvest")) if rounds else ():
         record, lines = problem.record, problem.attempt.split().count(";")
-        unproved += not (problem.sequent and judge(problem.sequent, problem.attempt).ok)
+        unproved += not (problem.sequent and judge(problem.sequent, problem.attempt, calculus).ok)
         if lines > PUBLIC_CAP:
             long += 1
             foreign += record.get("by") != "model" or record.get("round") not in range(rounds + 1)

@@ -11,12 +11,8 @@ from natded.analysis.statistics import mean, paired
 from natded.files import Record
 from natded.versions import FORMAT_VERSION
 
-SHOWN = {
-    "pretrained": "frozen",
-    "replay": "replay-only",
-    "rl": "after RL",
-    "random_legal": "random-legal",
-}
+UNLEARNT = {"random_legal": "random-legal", "rule_list": "rule list", "tableau": "tableau"}
+SHOWN = {"pretrained": "frozen", "replay": "replay-only", "rl": "after RL"} | UNLEARNT
 
 
 # Gives the named figures of one run.

@@ -12,6 +12,7 @@ from natded.files import Record
 from natded.logic.checker import Verdict
 from natded.logic.sequent import Sequent
 from natded.policies.policy import Prover, Sampling
+from natded.settings import DataSettings
 from natded.training.evaluation import Judged, try_all
 from natded.training.harvest import FRONTIER_PROOFS, Tally
 from natded.training.run import Run
@@ -34,7 +35,10 @@ def certified(
         for outcome, first, judged in zip(outcomes, greedy[name], results, strict=True):
             tallies[name].add(outcome["prompt"], [first, *judged.verdicts])
             outcome[name] = {"greedy": first.ok, "sampled": judged.solved}
-    lowers = [r["lower"] for r in records] if "lower" in records[0] else _certify(sequents)
+    if "lower" in records[0]:
+        lowers = [record["lower"] for record in records]
+    else:
+        lowers = _certify(sequents, run.settings.data)
     for outcome, lower in zip(outcomes, lowers, strict=True):
         # A proof from outside the search's space could be shorter than its bound.
         written = (tally.shortest.get(outcome["prompt"], lower) for tally in tallies.values())
@@ -55,10 +59,10 @@ def sampled(prover: Prover, sequents: Sequence[Sequent], k: int, *seed: int) -> 
         yield from try_all(prover, *chunk)
 
 
-def _certify(sequents: Sequence[Sequent]) -> list[int]:
+def _certify(sequents: Sequence[Sequent], data: DataSettings) -> list[int]:
     if len(sequents) <= _CERTIFIED_AT_ONCE:
-        return certify(sequents)
-    chunks = ((sequents[at : at + 50],) for at in range(0, len(sequents), 50))
+        return certify(sequents, data)
+    chunks = ((sequents[at : at + 50], data) for at in range(0, len(sequents), 50))
     with workers.processes() as pool:
         return list(itertools.chain(*workers.in_order(pool, certify, chunks)))
 

@@ -1,9 +1,10 @@
 """What a set of verdicts comes to."""
 
 import collections
+import math
 from collections.abc import Sequence
 
-from natded.analysis.statistics import rate
+from natded.analysis.statistics import mean, rate
 from natded.files import Record
 from natded.logic.checker import Verdict
 
@@ -38,9 +39,23 @@ def measure(records: Sequence[Record], verdicts: Sequence[Verdict]) -> Record:
         bins[length].append(verdict.ok)
     errors = collections.Counter(verdict.kind for verdict in verdicts if not verdict.ok)
     written = collections.Counter(len(verdict.pruned) for verdict in verdicts if verdict.ok)
+    ratio = length_ratio(verdicts, [record.get("tableau_lines") for record in records])
+    lengths: Record = {"mean_lines": sum(written.elements()) / written.total()} if written else {}
+    lengths |= {"lines_over_tableau": ratio} if ratio else {}
     return rate([verdict.ok for verdict in verdicts]) | {
+        **lengths,
         "by_length": {str(length): rate(bins[length]) for length in sorted(bins)},
         "errors": dict(errors.most_common()),
         "written_lengths": {str(length): written[length] for length in sorted(written)},
         "stated_and_written": [[*pair, pairs[pair]] for pair in sorted(pairs)],
     }
+
+
+def length_ratio(verdicts: Sequence[Verdict], others: Sequence[object]) -> Record:
+    """The geometric mean of pruned lengths over some `others`, where there are both."""
+    pairs = zip(verdicts, others, strict=True)
+    logs = [math.log(len(v.pruned) / n) for v, n in pairs if v.ok and type(n) is int and n > 0]
+    if not logs:
+        return {}
+    found = mean(logs, -math.inf)
+    return {"n": len(logs)} | {key: math.exp(found[key]) for key in found if key != "values"}

@@ -17,6 +17,7 @@ MODELS = {
     "replay": ("replay-only", "#d97706"),
     "rl": ("after RL", "#2563eb"),
     "random_legal": ("random-legal", "#be185d"),
+    "rule_list": ("rule list", "#7c3aed"),
 }
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from natded.analysis.comparison import SHOWN
+from natded.analysis.comparison import SHOWN, UNLEARNT
 from natded.analysis.curves import draw_comparison
 from natded.analysis.graphs import draw_graphs
 from natded.analysis.plotting import MODELS
 from natded.analysis.report import PAGES, render
 from natded.analysis.results import Results
-from natded.analysis.text import aligned, conditions, percent
+from natded.analysis.text import aligned, conditions, interval, percent
 from natded.files import Record
 from natded.logic.export.drawing import draw_proof, pretty_sequent
 from natded.logic.proof import parse_proof, sequent_of
@@ -46,7 +46,7 @@ def printed(run: Results) -> Iterator[str]:
 def figures(run: Results) -> Iterator[tuple[str, float]]:
     """What a comparison averages over seeds."""
     summary = run.summary
-    models = summary["greedy"] | {"random_legal": summary.get("random_legal", {})}
+    models = summary["greedy"] | {name: summary.get(name, {}) for name in UNLEARNT}
     for split in models["pretrained"]:
         for name, shown in SHOWN.items():
             if split in models.get(name, ()) and split != "rl_targets":
@@ -77,7 +77,6 @@ def beside_study_1(summary: Record, metrics: Sequence[Record]) -> list[tuple[str
         shown = counts if len(counts) <= 4 else [*counts[:2], "...", counts[-1]]
         return ", ".join(shown) or _NOT_RUN
 
-    control = summary.get("random_legal")
     at_seven = greedy["pretrained"]["transfer"]["by_length"].get("7")
     return [
         ("Held-out, before RL", solved("pretrained", "heldout"), "99.55%"),
@@ -88,7 +87,7 @@ def beside_study_1(summary: Record, metrics: Sequence[Record]) -> list[tuple[str
         ("Transfer, before RL (frozen)", solved("pretrained", "transfer"), "4.9%"),
         ("Transfer, replay-only", solved("replay", "transfer"), "4.0%"),
         ("Transfer, after RL", solved("rl", "transfer"), "10.4%"),
-        ("Transfer, random-legal", percent(control["transfer"]) if control else "no machine", ""),
+        *_beside_unlearnt(summary),
         ("Targets in the pool", str(summary["data"]["sizes"]["rl_targets"]), "930"),
         ("Found by round", by_round("found_rl"), "65, 115, 134"),
         ("Found by round, frozen", by_round("found_frozen"), "75, 79, 82"),
@@ -102,3 +101,11 @@ def beside_study_1(summary: Record, metrics: Sequence[Record]) -> list[tuple[str
             if split.startswith("eval_") or split.endswith("_clean")
         ),
     ]
+
+
+def _beside_unlearnt(summary: Record) -> Iterator[tuple[str, str, str]]:
+    """On the machine, what provers with no network do, and whose proofs are shorter."""
+    for name in filter(summary.get, UNLEARNT):
+        yield f"Transfer, {UNLEARNT[name]}", percent(summary[name]["transfer"]), ""
+    for name, found in summary.get("lines_over_tableau", {}).items():
+        yield f"Lines over the tableau's, {SHOWN[name]}", interval(found, digits=2), ""

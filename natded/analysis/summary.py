@@ -12,7 +12,7 @@ import jax
 from natded.analysis import novelty
 from natded.analysis.audit import audit
 from natded.analysis.frontier import certified
-from natded.analysis.measures import measure
+from natded.analysis.measures import length_ratio, measure
 from natded.analysis.statistics import paired
 from natded.data.lineage import inherited_oracles
 from natded.data.splits import clean_tests
@@ -22,8 +22,8 @@ from natded.logic.checker import Verdict
 from natded.logic.patterns import PATTERNS
 from natded.logic.proof import parse_proof, proof_text
 from natded.model.devices import hardware
+from natded.policies.controls import CONTROLS, Control
 from natded.policies.policy import Prover
-from natded.policies.random_legal import RandomLegal
 from natded.policies.registry import entry_of
 from natded.settings import listed
 from natded.training.evaluation import greedy
@@ -50,7 +50,10 @@ def summarise(run: Run, pretrained: Pretrained, loop: Loop | None = None) -> Rec
     provers: dict[str, Prover] = {"pretrained": pretrained.model}
     provers |= {"rl": loop.model} if loop else {}
     provers |= {"replay": loop.replay} if loop and loop.rl.controls else {}
-    provers |= {"random_legal": RandomLegal()} if on_machine else {}
+    unlearnt = {
+        n.replace("-", "_"): Control(n, settings.data.logic) for n in CONTROLS if on_machine
+    }
+    provers |= unlearnt
     verdicts = {
         name: {split: greedy(prover, items, settings.seed) for split, items in records.items()}
         for name, prover in provers.items()
@@ -61,7 +64,8 @@ def summarise(run: Run, pretrained: Pretrained, loop: Loop | None = None) -> Rec
         for name, results in verdicts.items()
     }
     transfer = {name: results["transfer"] for name, results in verdicts.items()}
-    reach, outcomes = certified(run, provers, transfer)
+    # The tableau proves the whole pool, so its frontier would say nothing.
+    reach, outcomes = certified(run, {n: p for n, p in provers.items() if n != "tableau"}, transfer)
     write_records(run.workdir.outcomes, outcomes)
     audited = audit(run.workdir, loop.round if loop else 0)
     pooled = ["the harvest is pooled with another model's"] if loop and loop.rl.twin else []
@@ -84,8 +88,11 @@ def summarise(run: Run, pretrained: Pretrained, loop: Loop | None = None) -> Rec
         "certified": reach,
         "samples": _samples(records["transfer"], transfer["rl" if loop else "pretrained"]),
     }
+    summary |= {name: measures.pop(name) for name in unlearnt}
     if on_machine:
-        summary["random_legal"] = measures.pop("random_legal")
+        lines = [len(verdict.pruned) for verdict in transfer["tableau"]]
+        ratios = {n: length_ratio(transfer[n], lines) for n in transfer if n != "tableau"}
+        summary["lines_over_tableau"] = {name: ratio for name, ratio in ratios.items() if ratio}
     if loop:
         solved = {name: [verdict.ok for verdict in results] for name, results in transfer.items()}
         controls = {"frozen": "pretrained"} | ({"replay": "replay"} if loop.rl.controls else {})
@@ -97,7 +104,7 @@ def summarise(run: Run, pretrained: Pretrained, loop: Loop | None = None) -> Rec
 def _add_clean_splits(run: Run, *tables: dict[str, list[Any]]) -> None:
     """Study 1's pools and those of format version 1 leak, so their clean parts are shown too."""
     if run.settings.data.study_pools or not read_json(run.workdir.config).get("benchmarks"):
-        for split, clean in clean_tests(run.workdir, run.settings.data.cap).items():
+        for split, clean in clean_tests(run.workdir, run.settings.data).items():
             for table in tables:
                 table[f"{split}_clean"] = list(itertools.compress(table[split], clean))
 

@@ -11,10 +11,10 @@ def percent(measured: Record) -> str:
     return f"{100 * measured['rate']:.1f}% ({low:.1f} to {high:.1f})"
 
 
-def interval(found: Record) -> str:
+def interval(found: Record, digits: int = 1) -> str:
     """A `mean` and its interval, as text."""
-    bounds = f" ({found['low']:.1f} to {found['high']:.1f})" if "low" in found else ""
-    return f"{found['mean']:.1f}{bounds}"
+    shown = {key: f"{found[key]:.{digits}f}" for key in ("mean", "low", "high") if key in found}
+    return ("{mean} ({low} to {high})" if "low" in found else "{mean}").format(**shown)
 
 
 def listing(names: Sequence[str]) -> str:

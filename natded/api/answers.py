@@ -6,11 +6,11 @@ from typing import Any
 from natded.data.records import to_problem
 from natded.files import Record
 from natded.logic.checker import judge
-from natded.logic.export.drawing import draw_countermodel, draw_proof, pretty_sequent
+from natded.logic.export.drawing import draw_countermodel, draw_proof, draw_worlds, pretty_sequent
 from natded.search.shortest import SPACE
 
 # What a new answer replaces.
-ANSWER_FIELDS = ("valid", "proof", "by", "countermodel", "lower", "upper")
+ANSWER_FIELDS = ("valid", "proof", "by", "countermodel", "kripke", "lower", "upper")
 
 
 class Answer(dict[str, Any]):
@@ -28,6 +28,9 @@ def draw(answer: Record) -> str:
     if answer.get("countermodel") is not None:
         heading = "Not valid. Countermodel:"
         picture = draw_countermodel(sequent, answer["countermodel"])
+    elif answer.get("kripke") is not None:
+        heading = "Not valid in intuitionistic logic. Countermodel:"
+        picture = draw_worlds(sequent, answer["kripke"])
     elif not problem.attempt.strip():
         opening = "Valid, but refused" if answer.get("valid") else "No proof"
         heading, picture = f"{opening}: {answer.get('reason') or 'the record has none'}.", ""

@@ -13,8 +13,8 @@ from natded.errors import InputError
 from natded.files import PathLike, Record
 from natded.logic.checker import Verdict
 from natded.logic.sequent import Sequent
+from natded.policies.controls import CONTROLS, Control
 from natded.policies.policy import Attempt, Model, Prover, Sampling
-from natded.policies.random_legal import RandomLegal
 from natded.settings import LOWEST_TEMPERATURE
 from natded.training.evaluation import try_all
 
@@ -24,21 +24,28 @@ _Outcome = TypeVar("_Outcome")
 
 
 def prove(
-    model: Prover | PathLike, theorems: Source, *, temperature: float = 0.0, seed: int = 0
+    model: Prover | PathLike,
+    theorems: Source,
+    *,
+    temperature: float = 0.0,
+    seed: int = 0,
+    logic: str | None = None,
 ) -> list[Record]:
     """One raw attempt at each theorem, in `proof`. No checker sees it.
 
     Args:
-      model: A model, what `load_model` takes, or "random-legal" for that control.
+      model: A model, what `load_model` takes, or a control with no network:
+        "random-legal", "rule-list" or "tableau".
       theorems: A JSON Lines file, or records, or prompts.
       temperature: 0 is greedy.
       seed: The seed of sampling.
+      logic: For a control, "classical" by default or "intuitionistic". A model has its own.
 
     Returns:
       The records in order. Where `proof` is empty, `reason` says why.
     """
     problems = list(problems_of(theorems))
-    prover = _prover(model)
+    prover = _prover(model, logic)
     sampling = _sampling(prover, 1, temperature, seed)
     attempts = _attempt_all(problems, sampling, prover.attempts, lambda r: Attempt("", "limit", r))
     return [_with_attempt(p, attempt) for p, (attempt,) in zip(problems, attempts, strict=True)]
@@ -69,6 +76,7 @@ def evaluate(
     k: int = 1,
     temperature: float | None = None,
     seed: int = 0,
+    logic: str | None = None,
 ) -> Record:
     """The share of theorems proved in `k` attempts, by length, with the kinds of error.
 
@@ -79,7 +87,7 @@ def evaluate(
     from natded.analysis.measures import best, measure  # noqa: PLC0415
 
     problems = list(problems_of(theorems))
-    prover = _prover(model)
+    prover = _prover(model, logic)
     temperature = float(k > 1) if temperature is None else temperature
     verdicts = _attempt_all(
         problems,
@@ -91,13 +99,17 @@ def evaluate(
     measured = measure([problem.record for problem in problems], [v for v, _ in outcomes])
     mean = sum(count for _, count in outcomes) / k
     aids = prover.policy.settings.aids if isinstance(prover, Model) else []
-    return {"k": k, "temperature": temperature, "aids": aids, "solved_per_attempt": mean} | measured
+    how = {"k": k, "temperature": temperature, "logic": prover.logic, "aids": aids}
+    return how | {"solved_per_attempt": mean} | measured
 
 
-def _prover(model: Prover | PathLike) -> Prover:
-    if model == "random-legal":
-        return RandomLegal()
-    return load_model(model) if isinstance(model, str | os.PathLike) else model
+def _prover(model: Prover | PathLike, logic: str | None = None) -> Prover:
+    if isinstance(model, str) and model in CONTROLS:
+        return Control(model, logic or "classical")
+    prover = load_model(model) if isinstance(model, str | os.PathLike) else model
+    if logic not in (None, prover.logic):
+        raise InputError(f"logic: the model was trained in {prover.logic} logic, and not {logic}")
+    return prover
 
 
 def _sampling(model: Prover, k: int, temperature: float, seed: int) -> Sampling:

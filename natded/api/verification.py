@@ -8,6 +8,7 @@ from natded.api.answers import Answer
 from natded.data.records import Source, placed_problem, records_of, theorem_and_attempt, to_problem
 from natded.errors import LimitError
 from natded.files import Record
+from natded.logic.calculus import RULES, Calculus, calculus_of
 from natded.logic.checker import judge
 from natded.logic.sequent import Sequent
 
@@ -15,20 +16,26 @@ from natded.logic.sequent import Sequent
 _BULK, _BULK_CHECKER = 2_000, "natded.logic.bulk.checking"
 
 
-def verify(attempts: Source) -> Iterator[Record]:
+def verify(attempts: Source, *, logic: str = "classical") -> Iterator[Record]:
     """Lazily adds `ok`, `reason`, `n_lines` and `pruned_lines` to each record.
 
     Args:
       attempts: A JSON Lines file, or records.
+      logic: "classical", or "intuitionistic", which has no `DN`.
     """
-    check_texts = None
+    calculus, check_texts = calculus_of(logic), None
+    # The compiled checker knows every rule, so it gets no proof that names one of these.
+    lacking = [f" {name} " for name in RULES if name not in calculus.rules]
     for count, (place, record) in enumerate(records_of(attempts)):
         if count == _BULK or (count == 0 and _BULK_CHECKER in sys.modules):
             check_texts = importlib.import_module(_BULK_CHECKER).check_texts
         prompt, proof = theorem_and_attempt(record)
         are_texts = isinstance(prompt, str) and isinstance(proof, str)
-        found = check_texts and are_texts and check_texts(prompt, proof)
-        read, (lines, pruned, reason) = (record, found) if found else _judged(place, record)
+        suits = are_texts and not (lacking and any(name in proof for name in lacking))
+        found = check_texts and suits and check_texts(prompt, proof)
+        read, (lines, pruned, reason) = (
+            (record, found) if found else _judged(place, record, calculus)
+        )
         yield read | {
             "ok": not reason,
             "reason": reason,
@@ -37,9 +44,9 @@ def verify(attempts: Source) -> Iterator[Record]:
         }
 
 
-def check(theorem: str | Record, proof: str) -> Answer:
+def check(theorem: str | Record, proof: str, *, logic: str = "classical") -> Answer:
     """Like `verify`, for one proof of a typed sequent, a prompt or a record."""
-    return Answer(next(verify([to_problem(theorem).record | {"proof": proof}])))
+    return Answer(next(verify([to_problem(theorem).record | {"proof": proof}], logic=logic)))
 
 
 def parse(theorem: str | Record) -> Sequent:
@@ -50,9 +57,9 @@ def parse(theorem: str | Record) -> Sequent:
     return problem.sequent
 
 
-def _judged(place: str, record: Record) -> tuple[Record, tuple[int, int, str]]:
+def _judged(place: str, record: Record, calculus: Calculus) -> tuple[Record, tuple[int, int, str]]:
     problem = placed_problem(place, record)
     if problem.sequent is None or not problem.attempt.strip():
         return problem.record, (0, 0, problem.refusal or "the record has no proof")
-    verdict = judge(problem.sequent, problem.attempt)
+    verdict = judge(problem.sequent, problem.attempt, calculus)
     return problem.record, (len(verdict.proof), len(verdict.pruned), verdict.reason)

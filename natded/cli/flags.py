@@ -13,7 +13,12 @@ _TEXT, _SWITCH, _WHOLE = flags.DEFINE_string, flags.DEFINE_bool, flags.DEFINE_in
 FLAGS: dict[str, tuple[Any, Any, str, str]] = {
     "config": (_TEXT, None, "A config file or shipped name, and a variant", "nope:smoke"),
     "workdir": (flags.DEFINE_multi_string, None, "A run's folder. A report takes several", "run"),
-    "ckpt": (_TEXT, None, "A workdir, a stage, a model file or a shipped name", "stepwise"),
+    "ckpt": (
+        _TEXT,
+        None,
+        "A workdir, a stage, a model file, a shipped name or a control",
+        "stepwise",
+    ),
     "theorem": (_TEXT, None, "A typed sequent", '"p & q |- q"'),
     "in": (_TEXT, None, "JSON Lines, or typed sequents. - is standard input", "a.txt"),
     "out": (_TEXT, None, "The file to write. - is standard output", "b.jsonl"),
@@ -24,6 +29,7 @@ FLAGS: dict[str, tuple[Any, Any, str, str]] = {
     "k": (_WHOLE, 1, "Attempts per theorem", "32"),
     "seconds": (flags.DEFINE_float, None, "The time limit per theorem", "10"),
     "constants": (_SWITCH, None, "Typed F and T are false and true. --noconstants: letters", ""),
+    "logic": (_TEXT, None, "classical, or intuitionistic, which has no DN", "intuitionistic"),
     "coordinator": (_TEXT, None, "The first of several hosts", "127.0.0.1:7000"),
     "hosts": (_WHOLE, None, "How many hosts make the run", "2"),
     "host": (_WHOLE, None, "This host's number, from 0", "1"),

@@ -23,8 +23,8 @@ Flags = dict[str, Any]
 _SHOWN_REJECTIONS = 20
 _HOSTS = ("coordinator", "hosts", "host")
 _RUN = " ".join(["workdir", *_HOSTS])
-_SAMPLING = "theorem in out greedy temperature seed"
-_SOLVING = "theorem in out seconds constants"
+_SAMPLING = "theorem in out greedy temperature seed logic"
+_SOLVING = "theorem in out seconds constants logic"
 
 
 def train(flags: Flags) -> int:
@@ -63,7 +63,7 @@ def prove(flags: Flags) -> int:
 
     --ckpt=compact --in=theorems.jsonl --out=attempts.jsonl
     """
-    options = {"temperature": _temperature(flags) or 0.0, "seed": flags["seed"]}
+    options = {"temperature": _temperature(flags) or 0.0, **_given(flags, "seed", "logic")}
     _show(flags, natded.prove(flags["ckpt"], _theorems(flags), **options))
     return 0
 
@@ -73,7 +73,7 @@ def evaluate(flags: Flags) -> int:
 
     --ckpt=runs/nope --in=runs/nope/data/transfer.jsonl --k=8
     """
-    options = {"k": flags["k"], "temperature": _temperature(flags), "seed": flags["seed"]}
+    options = {"temperature": _temperature(flags), **_given(flags, "k", "seed", "logic")}
     result = natded.evaluate(flags["ckpt"], _theorems(flags), **options)
     if flags["out"]:
         write_json(flags["out"], result)
@@ -91,7 +91,7 @@ def verify(flags: Flags) -> int:
     rejections: list[str] = []
 
     def counted() -> Iterator[Record]:
-        for number, record in enumerate(natded.verify(flags["in"]), 1):
+        for number, record in enumerate(natded.verify(flags["in"], **_given(flags, "logic")), 1):
             counts[record["ok"]] += 1
             if not record["ok"] and len(rejections) < _SHOWN_REJECTIONS:
                 rejections.append(f"{record.get('name', f'record {number}')}: {record['reason']}")
@@ -171,7 +171,7 @@ MODES: dict[str, tuple[Callable[[Flags], int], str, str]] = {
     "generate": (generate, "config", _RUN),
     "prove": (prove, "ckpt", _SAMPLING),
     "eval": (evaluate, "ckpt", f"{_SAMPLING} k"),
-    "verify": (verify, "in", "out"),
+    "verify": (verify, "in", "out logic"),
     "solve": (solve, "", f"{_SOLVING} ckpt"),
     "shortest": (shortest, "", _SOLVING),
     "export": (export, "to in", "out"),
@@ -180,9 +180,12 @@ MODES: dict[str, tuple[Callable[[Flags], int], str, str]] = {
 }
 
 
+def _given(flags: Flags, *names: str) -> dict[str, Any]:
+    return {name: flags[name] for name in names if flags[name] is not None}
+
+
 def _solving_options(flags: Flags) -> dict[str, Any]:
-    given = {"model": flags["ckpt"], "seconds": flags["seconds"], "constants": flags["constants"]}
-    return {name: value for name, value in given.items() if value is not None}
+    return _given(flags | {"model": flags["ckpt"]}, "model", "seconds", "constants", "logic")
 
 
 def _run_arguments(flags: Flags) -> tuple[Any, str | None]:

@@ -23,9 +23,13 @@ def print_evaluation(result: Record) -> None:
     bins = [*result["by_length"].items(), ("all", result)]
     rows = [(length, f"{m['solved']} of {m['n']}", percent(m)) for length, m in bins]
     print(f"Attempts per theorem: {how if result['temperature'] else 'one, greedy'}")
-    print(f"Aids: {listing(result['aids'])}")
+    print(f"Logic: {result['logic']}; aids: {listing(result['aids'])}")
     print(aligned([("Lines", "Solved", "Rate (Wilson 95%)"), *rows]))
     if result["k"] > 1:
         print(f"Solved by one attempt each, on average: {result['solved_per_attempt']:.1f}")
+    if "mean_lines" in result:
+        print(f"Lines in a proof, on average: {result['mean_lines']:.1f}")
+    if "lines_over_tableau" in result:
+        print(f"Lines over tableau_lines: {interval(result['lines_over_tableau'], digits=2)}")
     for title, field in (("Errors", "errors"), ("Proofs by pruned length", "written_lengths")):
         print(f"{title}: {', '.join(f'{k}: {n}' for k, n in result[field].items()) or 'none'}")

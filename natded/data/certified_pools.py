@@ -31,14 +31,18 @@ _CHUNKS_PER_THEOREM = 3
 _LARGEST, _LONGEST_SKELETON = 13, 16
 
 
-def certify(sequents: Iterable[Sequent], most: float = math.inf) -> list[int]:
+def certify(sequents: Iterable[Sequent], data: DataSettings, most: float = math.inf) -> list[int]:
     """For each valid sequent, a number of lines that it is proved to need."""
-    return [shortest(sequent, work=WORK, most=most).lower for sequent in sequents]
+    return [
+        shortest(sequent, work=WORK, most=most, calculus=data.calculus).lower
+        for sequent in sequents
+    ]
 
 
-def needs_more_than(lines: int, sequent: Sequent) -> bool:
-    """Whether a search of every proof of up to `lines` lines finds none."""
-    return shortest(sequent, work=_EXHAUSTIVE_WORK, most=lines).lower > lines
+def passes_cap(data: DataSettings, sequent: Sequent) -> bool:
+    """Whether a search of every proof within the cap finds none."""
+    bounds = shortest(sequent, work=_EXHAUSTIVE_WORK, most=data.cap, calculus=data.calculus)
+    return bounds.lower > data.cap
 
 
 def certified_pools(
@@ -79,10 +83,10 @@ def _candidates(
     rng = random.Random(f"certified {chunk}")
     lengths = range(data.cap + 1, max(min(data.longest, _LONGEST_SKELETON), data.cap + 1) + 1)
     generated = map(sequent_of, long_proofs(rng, data, rng.choices(lengths, k=4 * _CHUNK)))
-    sources = generated, valid_sequents(rng, data.atoms, _LARGEST)
+    sources = generated, valid_sequents(rng, data.atoms, _LARGEST, data.calculus)
     drawn = [s for source in sources for s in itertools.islice(source, _CHUNK // 2)]
     sequents = [sequent for sequent in drawn if not exclusion.matches(sequent)]
     rng.shuffle(sequents)
-    labelled = zip(sequents, certify(sequents, data.longest), strict=True)
+    labelled = zip(sequents, certify(sequents, data, data.longest), strict=True)
     found = [(theorem_key(sequent), sequent.prompt, lower) for sequent, lower in labelled]
     return found, len(drawn) - len(sequents)

@@ -165,7 +165,7 @@ class Generator:
 def long_proofs(rng: random.Random, data: DataSettings, lengths: Iterable[int]) -> Iterator[Proof]:
     """One try at a direct proof of each length."""
     for lines in lengths:
-        skeleton = draw_skeleton(rng, lines, reductio=data.reductio)
+        skeleton = draw_skeleton(rng, lines, reductio=data.reductio, calculus=data.calculus)
         if skeleton and len(skeleton) == lines:
             proof = instantiate(rng, skeleton, data.atoms, data.compound, 0)
             if _suits(proof, data):
@@ -220,7 +220,7 @@ def _draw_skeletons(data: DataSettings, seed: str) -> list[_Skeleton]:
     lengths = range(2, data.cap + 1)
     found = []
     for lines in rng.choices(lengths, [2**n for n in lengths], k=_CHUNK):
-        proof = draw_skeleton(rng, lines, reductio=data.reductio)
+        proof = draw_skeleton(rng, lines, reductio=data.reductio, calculus=data.calculus)
         if proof and len(proof) <= data.cap and is_direct(proof, reductio=data.reductio):
             features = {line.rule for line in proof} - {PREMISE, ASSUMPTION}
             if PATTERNS["reductio"](proof):
@@ -236,11 +236,11 @@ def _fill_short(
     rng = random.Random(seed)
     sizes = data.atoms, data.compound
     filled = (instantiate(rng, _parse_skeleton(text), *sizes, n) for text, n in skeletons)
-    return _theorems((proof for proof in filled if _suits(proof, data)), exclusion)
+    return _theorems((proof for proof in filled if _suits(proof, data)), data, exclusion)
 
 
 def _fill_long(data: DataSettings, exclusion: Exclusion, seed: str, lines: int) -> _Chunk:
-    return _theorems(long_proofs(random.Random(seed), data, [lines] * _CHUNK), exclusion)
+    return _theorems(long_proofs(random.Random(seed), data, [lines] * _CHUNK), data, exclusion)
 
 
 def _suits(proof: Proof, data: DataSettings) -> bool:
@@ -248,14 +248,14 @@ def _suits(proof: Proof, data: DataSettings) -> bool:
     return small and is_direct(proof, reductio=data.reductio)
 
 
-def _theorems(proofs: Iterable[Proof], exclusion: Exclusion) -> _Chunk:
+def _theorems(proofs: Iterable[Proof], data: DataSettings, exclusion: Exclusion) -> _Chunk:
     theorems, excluded = [], 0
     for proof in proofs:
         sequent = sequent_of(proof)
         if exclusion.matches(sequent):
             excluded += 1
         else:
-            check(sequent, proof)
+            check(sequent, proof, data.calculus)
             texts = theorem_key(sequent), sequent.prompt, proof_text(proof)
             restated = sequent.conclusion in sequent.premises
             theorems.append(_Theorem(*texts, len(proof), vacuous_boxes(proof), restated))

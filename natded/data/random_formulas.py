@@ -33,6 +33,7 @@ def instantiate(
       share: The chance that an unknown becomes a compound, and that one grows further.
       unused: How many premises to add that no line cites.
     """
+    most_atoms = min(most_atoms, len(ATOMS))
     pool = rng.sample(ATOMS[:most_atoms], rng.randint(min(3, most_atoms), most_atoms))
     values = {}
     for at, name in enumerate(atoms(line.formula for line in skeleton)):

@@ -5,6 +5,7 @@ pool of formulas is searched in one NumPy operation.
 """
 
 import itertools
+import math
 import random
 from collections.abc import Iterator, Sequence
 
@@ -12,6 +13,7 @@ import numpy as np
 import numpy.typing as npt
 
 from natded.data.random_formulas import ATOMS
+from natded.logic.calculus import CLASSICAL, Calculus
 from natded.logic.formula import AND, FALSUM, IMPLIES, NOT, OR, Formula, compound, size
 from natded.logic.sequent import Sequent
 from natded.logic.truth import TruthTable
@@ -19,12 +21,23 @@ from natded.logic.truth import TruthTable
 _ATOMS = ATOMS[:6]
 _POOL, _PER_POOL, _TRIES = 200, 6, 6
 _CONNECTIVES = {NOT: 2, AND: 2, OR: 3, IMPLIES: 3}
-_UNUSED_CHANCE = 0.2
+_UNUSED_CHANCE, _DOUBLED_CHANCE = 0.2, 0.3
 _PREMISE_WEIGHTS = (3, 3, 3, 3, 3, 3, 2, 2)
 
 
-def valid_sequents(rng: random.Random, most_atoms: int, largest: int) -> Iterator[Sequent]:
+def valid_sequents(
+    rng: random.Random, most_atoms: int, largest: int, calculus: Calculus = CLASSICAL
+) -> Iterator[Sequent]:
     """Valid sequents whose formulas have up to about `largest` symbols each."""
+    for sequent in _classical_sequents(rng, most_atoms, largest):
+        if calculus.is_classical or calculus.countermodel(sequent, math.inf) is None:
+            yield sequent
+        elif rng.random() < _DOUBLED_CHANCE:
+            # By Glivenko's theorem, this holds in intuitionistic logic too.
+            yield Sequent(sequent.premises, compound(NOT, compound(NOT, sequent.conclusion)))
+
+
+def _classical_sequents(rng: random.Random, most_atoms: int, largest: int) -> Iterator[Sequent]:
     while True:
         count = max(rng.randint(2, min(most_atoms, len(_ATOMS))) for _ in range(2))
         symbols = rng.randint(5, largest)

@@ -5,7 +5,7 @@ import functools
 import random
 
 from natded import workers
-from natded.data.certified_pools import certified_pools, needs_more_than
+from natded.data.certified_pools import certified_pools, passes_cap
 from natded.data.exclusion import Exclusion
 from natded.data.generator import Generator
 from natded.data.keys import theorem_key
@@ -40,7 +40,7 @@ def make_splits(settings: Settings, own: UserData) -> tuple[Splits, dict[str, in
             long = {split: _unrelated(long[split], generator.taken) for split in long}
             generator.reserve(s for records in long.values() for s in sequents_of(records))
         splits = _hold_out(proofs, data.heldout, seed) if proofs else generator.short_splits()
-        needs_more = None if data.study_pools else functools.partial(needs_more_than, data.cap)
+        needs_more = None if data.study_pools else functools.partial(passes_cap, data)
         splits |= long or generator.long_splits(needs_more)
     if targets:
         splits["rl_targets"] = [records[0] for records in targets]
@@ -58,7 +58,7 @@ def make_splits(settings: Settings, own: UserData) -> tuple[Splits, dict[str, in
     return named | (lineage if settings.train.start else {}), dict(generator.counts)
 
 
-def clean_tests(workdir: Workdir, cap: int) -> dict[str, list[bool]]:
+def clean_tests(workdir: Workdir, data: DataSettings) -> dict[str, list[bool]]:
     """For data whose splits are apart by key alone, which test theorems leak nothing."""
     trained = Relatives(sequents_of(read_records(workdir.data("train"))))
     heldout = [not trained.include(s) for s in sequents_of(read_records(workdir.data("heldout")))]
@@ -67,7 +67,7 @@ def clean_tests(workdir: Workdir, cap: int) -> dict[str, list[bool]]:
             for sequent in sequents_of(read_records(workdir.data(split))):
                 trained.add(sequent)
     tested = sequents_of(read_records(workdir.data("transfer")))
-    transfer = [not trained.include(s) and needs_more_than(cap, s) for s in tested]
+    transfer = [not trained.include(s) and passes_cap(data, s) for s in tested]
     return {"heldout": heldout, "transfer": transfer}
 
 

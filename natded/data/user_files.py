@@ -50,9 +50,9 @@ class UserData(NamedTuple):
 
 
 def read_user_data(data: DataSettings) -> UserData:
-    proofs = {f: [_proof(*p, data.cap) for p in _problems(f)] for f in listed(data.proof_files)}
-    targets = {f: [_theorem(*p) for p in _problems(f)] for f in listed(data.target_files)}
-    tests = {f: [_theorem(*p) for p in _problems(f)] for f in listed(data.eval_files)}
+    proofs = {f: [_proof(*p, data) for p in _problems(f)] for f in listed(data.proof_files)}
+    targets = {f: [_theorem(*p, data) for p in _problems(f)] for f in listed(data.target_files)}
+    tests = {f: [_theorem(*p, data) for p in _problems(f)] for f in listed(data.eval_files)}
     excluded = {str(f): excluded_by(f) for entry in listed(data.exclude) for f in files_in(entry)}
     evaluations: dict[str, list[Record]] = {}
     for entry in listed(data.eval_files):
@@ -156,21 +156,23 @@ def _problems(file: str) -> Iterator[tuple[Problem, Sequent]]:
         raise InputError(f"{file}: holds no theorem")
 
 
-def _theorem(problem: Problem, sequent: Sequent) -> Record:
+def _theorem(problem: Problem, sequent: Sequent, data: DataSettings) -> Record:
     if (refuting := CLASSICAL.countermodel(sequent, _VALIDITY_SECONDS)) is not None:
         hint = "; a typed F is a letter, so write false for falsum" * (LETTER_F in refuting)
         raise InputError(f"{problem.place}: not valid; it fails at {json.dumps(refuting)}{hint}")
+    if not data.calculus.is_classical and data.calculus.countermodel(sequent, _VALIDITY_SECONDS):
+        raise InputError(f"{problem.place}: valid in classical logic, but not in {data.logic}")
     record = problem.record | {"prompt": sequent.prompt}
     return {field: record[field] for field in _KEPT_FIELDS if field in record}
 
 
-def _proof(problem: Problem, sequent: Sequent, cap: int) -> Record:
+def _proof(problem: Problem, sequent: Sequent, data: DataSettings) -> Record:
     if not problem.attempt.strip():
         raise InputError(f"{problem.place}: the record has no proof")
-    verdict = judge(sequent, problem.attempt)
+    verdict = judge(sequent, problem.attempt, data.calculus)
     if not verdict.ok:
         raise InputError(f"{problem.place}: the proof is wrong: {verdict.reason}")
-    if (lines := len(verdict.proof)) > cap:
+    if (lines := len(verdict.proof)) > (cap := data.cap):
         raise InputError(f"{problem.place}: the proof has {lines} lines, and data.cap is {cap}")
     named = {"name": problem.record["name"]} if "name" in problem.record else {}
     record = {"prompt": sequent.prompt, "proof": proof_text(verdict.proof), "gen_lines": lines}

@@ -30,10 +30,12 @@ def smaller(rng: random.Random, sequent: Sequent) -> Sequent:
     return rng.choices((_trimmed, _generalised, _begun), (3, 2, 2))[0](rng, sequent)
 
 
-def larger(rng: random.Random, sequent: Sequent, other: Sequent) -> Sequent:
+def larger(rng: random.Random, other: Sequent, sequent: Sequent) -> Sequent:
     """A sequent that is likely to be harder. It may build on an `other` one."""
     if rng.random() < 0.45:
-        return rng.choices((_cut, _paired, _by_cases), (4, 1, 1))[0](rng, sequent, other)
+        return rng.choices((_cut, _paired, _by_cases, _grafted), (4, 1, 1, 1))[0](
+            rng, sequent, other
+        )
     return rng.choices((_deeper, _padded, _instance), (4, 2, 1))[0](rng, sequent)
 
 
@@ -110,6 +112,16 @@ def _cut(rng: random.Random, sequent: Sequent, other: Sequent) -> Sequent:
             formulas = [*kept, *_beside(rng, sequent, other, values).premises]
             return _sequent([*rng.sample(formulas, len(formulas)), sequent.conclusion])
     return sequent
+
+
+def _grafted(rng: random.Random, sequent: Sequent, other: Sequent) -> Sequent:
+    """Joins some subformula to a formula of `other`."""
+    formulas = list(sequent.formulas)
+    at = rng.randrange(len(formulas))
+    old = rng.choice(subformulas([formulas[at]]))
+    new = _joined(rng, old, rng.choice(_beside(rng, sequent, other, {}).formulas))
+    formulas[at] = _replaced(formulas[at], old, new)
+    return _sequent(formulas)
 
 
 def _paired(rng: random.Random, sequent: Sequent, other: Sequent) -> Sequent:

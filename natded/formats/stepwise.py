@@ -10,23 +10,39 @@ With `P > Q` and `P` in scope and the goal `Q`, the rows are:
     3   >, in scope            parts 2 and 1
 
 The model then picks one row and one action, here `IMPE` on row 3.
+
+With `model.marks` a token also says if it is an open goal, and if a return to it would be a loop.
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from natded.formats.batching import Example, Tokens
-from natded.logic.formula import ARITY, FALSUM, Formula
+from natded.logic.formula import ARITY, FALSUM, IMPLIES, NOT, Formula
 from natded.logic.sequent import Sequent
 from natded.search.machine import ACTIONS, Action, Machine
 
 SHAPES = ("", FALSUM, *ARITY)
 VOCABULARY_SIZE = 1 + 4 * len(SHAPES)
+# The shapes whose left part has the other polarity: it is a goal where the whole is in scope.
+FLIPPING = (SHAPES.index(NOT), SHAPES.index(IMPLIES))
+
+# A token's id is raised by `VOCABULARY_SIZE` for each of its marks.
+MARKS = 2
 
 _GOAL, _IN_SCOPE = 1, 2
 _SHAPES = {op: at for at, op in enumerate(SHAPES)}
+
+
+class View(NamedTuple):
+    """All that the model is shown of the machine."""
+
+    scope: frozenset[Formula]
+    goal: Formula
+    open_goals: frozenset[Formula] = frozenset()
+    stalled_goals: frozenset[Formula] = frozenset()
 
 
 class State(NamedTuple):
@@ -56,7 +72,17 @@ def shape(formula: Formula) -> int:
     return _SHAPES[formula.op] if formula.op else int(formula == FALSUM)
 
 
-def encode_state(scope: Collection[Formula], goal: Formula) -> State:
+def shape_of(ids: Any) -> Any:
+    """The shape of each token, from an array of ids without their marks."""
+    return (ids - 1) // 4
+
+
+def view(machine: Machine, marks: bool) -> View:
+    marked = (machine.open_goals, machine.stalled_goals) if marks else ()
+    return View(frozenset(machine.scope), machine.goal, *map(frozenset, marked))
+
+
+def encode_state(scope: Collection[Formula], goal: Formula, *marked: Collection[Formula]) -> State:
     places: dict[Formula, int] = {}
     rows: list[int] = []
     for formula in (goal, *sorted(scope)):
@@ -65,6 +91,9 @@ def encode_state(scope: Collection[Formula], goal: Formula) -> State:
     for formula in scope:
         rows[3 * places[formula] - 3] += _IN_SCOPE
     rows[3 * places[goal] - 3] += _GOAL
+    for goals in marked:
+        for formula in places.keys() & goals:
+            rows[3 * places[formula] - 3] += VOCABULARY_SIZE
     return State(list(places), np.array(rows, np.int32).reshape(-1, 3))
 
 
@@ -78,10 +107,12 @@ def _place(formula: Formula, places: dict[Formula, int], rows: list[int]) -> int
     return place
 
 
-def states(sequent: Sequent, actions: Sequence[Action]) -> Iterator[tuple[Machine, State, Action]]:
+def states(
+    sequent: Sequent, actions: Sequence[Action], marks: bool
+) -> Iterator[tuple[Machine, State, Action]]:
     """The machine and its state before each action. The last action may be illegal."""
     machine = Machine(sequent)
     for at, action in enumerate(actions):
         if at:
             machine.apply(actions[at - 1])
-        yield machine, encode_state(machine.scope, machine.goal), action
+        yield machine, encode_state(*view(machine, marks)), action

@@ -10,10 +10,12 @@ The checker, the generator, the formats, the machine, the search and the exports
 """
 
 import enum
+import functools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from natded.errors import InputError
 from natded.logic.formula import (
     FALSUM,
     IMPLIES,
@@ -25,7 +27,7 @@ from natded.logic.formula import (
     subformulas,
 )
 from natded.logic.sequent import Sequent
-from natded.logic.validity import countermodel
+from natded.logic.validity import countermodel, kripke_countermodel
 
 
 class Direction(enum.Enum):
@@ -43,6 +45,7 @@ PREMISE, ASSUMPTION = "PR", "AS"
 REDUCTIO = "reductio"
 LETTERS = "ABCD"
 MOST_CITED = 3
+LOGICS = ("classical", "intuitionistic")
 
 # Provers build on these, so every calculus has them.
 _ESSENTIAL = ("R", "IMPE", "NEGI", "NEGE")
@@ -83,6 +86,11 @@ class Rule(NamedTuple):
         return self.lines + sum(self.boxes, ())
 
     @property
+    def claim(self) -> Sequent:
+        """The sequent that is valid if the rule is sound."""
+        return Sequent((*self.lines, *(compound(IMPLIES, *box) for box in self.boxes)), self.gives)
+
+    @property
     def acted_on(self) -> int | None:
         """The index in `lines` of the line that a prover acts on, or None for the goal."""
         return None if self.direction is BACKWARD else self.major
@@ -108,12 +116,14 @@ class Calculus:
     Attributes:
       rules: Each rule by its name in the public text.
       countermodel: Given a sequent and some seconds, what refutes it, or None if it is valid.
+      is_classical: Whether it has `DN`, and so reductio.
       actions: What the machine may do: first to the goal, and then to a line.
     """
 
     def __init__(self, rules: dict[str, Rule], countermodel: Callable[..., Any]) -> None:
         """Raises ValueError for a rule that some part of natded could not take."""
         self.rules, self.countermodel = rules, countermodel
+        self.is_classical = "DN" in rules
         if missing := [name for name in _ESSENTIAL if name not in rules]:
             raise ValueError(f"the calculus lacks {missing[0]}")
         for name, row in rules.items():
@@ -122,18 +132,18 @@ class Calculus:
         ordered = sorted(rules, key=lambda name: rules[name].order)
         self.actions = (
             *(name for name in ordered if rules[name].direction is BACKWARD),
-            *([REDUCTIO] if "DN" in rules else []),
+            *([REDUCTIO] if self.is_classical else []),
             *(name for name in ordered if rules[name].direction in (FORWARD, CASES)),
         )
 
     def _faults(self, name: str, row: Rule) -> Iterator[str]:
         letters = set(atoms([row.gives, *row.cited]))
-        cited = [*row.lines, *(compound(IMPLIES, *box) for box in row.boxes)]
+        cited = row.claim.premises
         if not re.fullmatch("[A-Z]{2}[A-Z0-9]{0,5}|R", name) or name in _KEYWORDS:
             yield "needs a name of two to seven capitals that is no keyword"
         if not letters <= set(LETTERS) or not 1 <= len(cited) <= MOST_CITED:
             yield f"must cite 1 to {MOST_CITED} lines or boxes, over the letters {LETTERS}"
-        if self.countermodel(Sequent(tuple(cited), row.gives), 10) is not None:
+        if self.countermodel(row.claim, 10) is not None:
             yield "is not sound"
         if (row.direction is COPY) != (name == "R") or (row.weight > 0) == (name == "R"):
             yield "needs a direction and a weight, or no prover or generator would use it"
@@ -184,3 +194,14 @@ RULE_NAMES = (PREMISE, ASSUMPTION, *RULES)
 # Any other calculus has some of these rules. So what only reads a proof can look in `RULES`, and
 # what judges or writes one is given a calculus.
 CLASSICAL = Calculus(RULES, countermodel)
+
+
+@functools.cache
+def calculus_of(logic: str) -> Calculus:
+    """The calculus for one of `LOGICS`. Intuitionistic logic has the rules that are sound in it."""
+    if logic not in LOGICS:
+        raise InputError(f"logic: {logic!r} is not one of {', '.join(LOGICS)}")
+    if logic == "classical":
+        return CLASSICAL
+    sound = {name: row for name, row in RULES.items() if not kripke_countermodel(row.claim, 10)}
+    return Calculus(sound, kripke_countermodel)

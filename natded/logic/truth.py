@@ -35,6 +35,9 @@ class TruthTable:
             rows &= self.rows(premise)
         return rows
 
+    def follows(self, premises: Iterable[Formula], conclusion: Formula) -> bool:
+        return not self.counterexamples(premises, conclusion)
+
 
 def combine(op: str, left: Any, right: Any, everywhere: Any) -> Any:
     """Where a compound is true, from where its parts are. It takes bits or NumPy flags."""

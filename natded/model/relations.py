@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 from flax import nnx
 
-PART_RELATIONS = 5
+PART_RELATIONS, DEEP_RELATIONS = 5, 4
 
 _START = 6.0
 # Adam moves a weight by about the learning rate, too slowly for a bias on this scale.
@@ -16,6 +16,20 @@ def part_relations(queries_BxLx3: jax.Array, keys_BxTx3: jax.Array) -> list[jax.
     name, left, right = jnp.unstack(queries_BxLx3[:, :, None], axis=-1)
     key, key_left, key_right = jnp.unstack(keys_BxTx3[:, None], axis=-1)
     return [left == key, right == key, name == key_left, name == key_right, name == key]
+
+
+def deep_relations(
+    left_BxLxL: jax.Array, right_BxLxL: jax.Array, flips_BxL: jax.Array
+) -> list[jax.Array]:
+    """The key is inside the query at any depth, with its polarity or the other. Then the converses.
+
+    Parts come before wholes, so one triangular solve counts the paths of every length.
+    """
+    left, right = left_BxLxL.astype(jnp.float32), right_BxLxL.astype(jnp.float32)
+    steps = jnp.stack([left + right, jnp.where(flips_BxL[..., None], -left, left) + right])
+    paths, signed = jax.scipy.linalg.solve_triangular(-steps, steps, lower=True, unit_diagonal=True)
+    same, other = paths + signed > 0.5, paths - signed > 0.5
+    return [same, other, same.mT, other.mT]
 
 
 class RelationBias(nnx.Module):

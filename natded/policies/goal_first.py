@@ -22,8 +22,8 @@ from natded.settings import ModelSettings
 class GoalFirstPolicy(OnePassPolicy):
     format: GoalFirstFormat
 
-    def __init__(self, settings: ModelSettings, make_format: FormatMaker) -> None:
-        super().__init__(settings, make_format)
+    def __init__(self, settings: ModelSettings, logic: str, make_format: FormatMaker) -> None:
+        super().__init__(settings, logic, make_format)
         # The output grows with the number of names, so larger theorems get samplers of their own.
         self._samplers = {TRAINING_NAMES: self.sampler} | {
             names: Sampler(functools.partial(self.apply, names=names)) for names in (64, MAX_NAMES)
@@ -45,7 +45,9 @@ class GoalFirstPolicy(OnePassPolicy):
         if machine.finished:
             return False
         circles = sampling.hasty and machine.is_looping
-        return circles or (sampling.dead_ends and DeadEnds(sequent).reached(machine))
+        if circles or not sampling.dead_ends:
+            return circles
+        return DeadEnds(sequent, self.calculus, sampling.seconds_left).reached(machine)
 
     def _sampler(self, prompt: Tokens) -> Sampler:
         defined = np.count_nonzero(prompt >= FIRST_DEFINITION)

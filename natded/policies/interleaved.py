@@ -19,4 +19,4 @@ class InterleavedPolicy(OnePassPolicy):
             lines = self.format.start_of(sequent, written)
         except ProofError:
             return True
-        return judge(sequent, lines).kind not in ("", "conclusion")
+        return judge(sequent, lines, self.calculus).kind not in ("", "conclusion")

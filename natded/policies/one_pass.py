@@ -26,8 +26,8 @@ FormatMaker = Callable[[ModelSettings], Format]
 class OnePassPolicy(Policy):
     few_rows = True
 
-    def __init__(self, settings: ModelSettings, make_format: FormatMaker) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: ModelSettings, logic: str, make_format: FormatMaker) -> None:
+        super().__init__(settings, logic)
         self.format = make_format(settings)
         self.sampler = Sampler(self.apply)
 

@@ -13,6 +13,7 @@ import numpy.typing as npt
 
 from natded.formats.base import Word
 from natded.formats.batching import Example, micro_batches
+from natded.logic.calculus import calculus_of
 from natded.logic.proof import Proof, proof_text
 from natded.logic.sequent import Sequent
 from natded.model import devices
@@ -35,7 +36,7 @@ class Sampling(NamedTuple):
       temperature: 0 is greedy.
       seed: With a theorem's number, it decides every draw.
       give_up: End an attempt that the checker is sure to reject.
-      dead_ends: Also end one whose goal does not follow, by truth table. This is an oracle.
+      dead_ends: Also end one whose goal does not follow. This is an oracle.
       hasty: Also end one that circles or writes what nothing calls for. This is an oracle too.
       first, stride: The theorems are numbered from `first` in steps of `stride`. With a stride
         of 0, a theorem gets the same attempts wherever it stands.
@@ -55,7 +56,11 @@ class Sampling(NamedTuple):
 
     @property
     def is_late(self) -> bool:
-        return time.monotonic() > self.deadline
+        return self.seconds_left < 0
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
 
     def draws(self, count: int, theorem: int, *place: int) -> npt.NDArray[np.float32]:
         """Uniform numbers that depend on the seed, the theorem's number and `place` alone."""
@@ -89,8 +94,8 @@ class Attempt(NamedTuple):
 class Policy(Learner):
     """A format and a network that writes it."""
 
-    def __init__(self, settings: ModelSettings) -> None:
-        self.settings = settings
+    def __init__(self, settings: ModelSettings, logic: str) -> None:
+        self.settings, self.logic, self.calculus = settings, logic, calculus_of(logic)
         self._log_probs = devices.compiled(self.log_probs, few_rows=self.few_rows)
 
     @abc.abstractmethod
@@ -162,6 +167,10 @@ class Prover(Protocol):
     def max_steps(self) -> int:
         """The most tokens or actions in one attempt."""
 
+    @property
+    def logic(self) -> str:
+        """The logic in which its attempts are judged."""
+
     def attempts(self, sequents: Sequence[Sequent], sampling: Sampling) -> list[list[Attempt]]:
         """`sampling.k` unchecked attempts at each theorem."""
 
@@ -173,6 +182,10 @@ class Model(NamedTuple):
     @property
     def max_steps(self) -> int:
         return self.policy.settings.max_steps
+
+    @property
+    def logic(self) -> str:
+        return self.policy.logic
 
     def attempts(self, sequents: Sequence[Sequent], sampling: Sampling) -> list[list[Attempt]]:
         # Attempts make many objects and few cycles. Searching them for garbage would take a fifth

@@ -50,7 +50,10 @@ FORMATS = {
         _ORACLES,
     ),
     "stepwise": Entry(
-        "", "natded.policies.stepwise:StepwisePolicy", "stepwise", (*_ORACLES, "rl.stumbles")
+        "",
+        "natded.policies.stepwise:StepwisePolicy",
+        "stepwise",
+        (*_ORACLES, "rl.stumbles", "model.marks", "model.reach"),
     ),
 }
 
@@ -61,10 +64,10 @@ def entry_of(settings: ModelSettings) -> Entry:
     return FORMATS[settings.format]
 
 
-def make_policy(settings: ModelSettings) -> "Policy":
+def make_policy(settings: ModelSettings, logic: str = "classical") -> "Policy":
     entry = entry_of(settings)
     make_format = [pkgutil.resolve_name(f"{entry.module}:make_format")] if entry.module else []
-    return pkgutil.resolve_name(entry.policy).shared(settings, *make_format)  # type: ignore[no-any-return]
+    return pkgutil.resolve_name(entry.policy).shared(settings, logic, *make_format)  # type: ignore[no-any-return]
 
 
 def check_format(settings: Settings) -> None:

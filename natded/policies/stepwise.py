@@ -15,7 +15,7 @@ from flax import nnx
 from natded.errors import LimitError
 from natded.formats import stepwise
 from natded.formats.batching import Example, pad
-from natded.logic.formula import Formula, subformulas
+from natded.logic.formula import subformulas
 from natded.logic.proof import Proof, ProofError
 from natded.logic.sequent import Sequent
 from natded.model import devices
@@ -30,8 +30,7 @@ from natded.settings import ModelSettings
 
 # Most textbook problems fit one shape, and so wait for one compilation.
 _SHORTEST = 16
-
-_Key = tuple[Formula, frozenset[Formula]]
+_MARKED_RETURNS = 8
 
 
 class _Branch(NamedTuple):
@@ -52,8 +51,8 @@ class _Choices(NamedTuple):
 
 
 class StepwisePolicy(Policy):
-    def __init__(self, settings: ModelSettings) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: ModelSettings, logic: str) -> None:
+        super().__init__(settings, logic)
         self._logits = devices.compiled(self.apply)
 
     def network(self, rngs: nnx.Rngs) -> nnx.Module:
@@ -67,7 +66,8 @@ class StepwisePolicy(Policy):
 
     def encode(self, sequent: Sequent, trace: Trace) -> list[Example]:
         self._admit(sequent)
-        return [state.example(action) for _, state, action in stepwise.states(sequent, trace)]
+        states = stepwise.states(sequent, trace, self.settings.marks)
+        return [state.example(action) for _, state, action in states]
 
     def last_state(self, sequent: Sequent, trace: Trace) -> Sequent:
         machine = played(sequent, trace[:-1])
@@ -81,18 +81,18 @@ class StepwisePolicy(Policy):
     def attempts(
         self, params: Params, sequents: Sequence[Sequent], sampling: Sampling
     ) -> list[list[Attempt]]:
-        rollout = _Rollout(sequents, sampling)
+        rollout = _Rollout(self, sequents, sampling)
         branches = []
         for at, sequent in enumerate(sequents):
-            branch = _Branch(at, list(range(sampling.k)), Machine(sequent))
+            branch = _Branch(at, list(range(sampling.k)), Machine(sequent, self.calculus))
             try:
                 self._admit(sequent)
                 branches += rollout.going_on(branch)
             except LimitError as error:
                 rollout.end(branch, "", "limit", str(error))
-        known: dict[_Key, _Choices] = {}
+        known: dict[stepwise.View, _Choices] = {}
         while branches:
-            keys = [(b.machine.goal, frozenset(b.machine.scope)) for b in branches]
+            keys = [stepwise.view(branch.machine, self.settings.marks) for branch in branches]
             new = [key for key in dict.fromkeys(keys) if key not in known]
             known.update(self._choices(params, new, sampling.temperature))
             branches = [
@@ -106,7 +106,8 @@ class StepwisePolicy(Policy):
         self, params: Params, sequent: Sequent, trace: Trace, probe: Probe = unprobed
     ) -> list[Reading]:
         self._admit(sequent)
-        steps = [(dict(m.scope), state, a) for m, state, a in stepwise.states(sequent, trace)]
+        states = stepwise.states(sequent, trace, self.settings.marks)
+        steps = [(dict(machine.scope), state, action) for machine, state, action in states]
         rows = [state.tokens for _, state, _ in steps]
         logits = self.apply(params, pad(rows, len(rows), max(map(len, rows))), probe=probe)
         readings = []
@@ -124,10 +125,12 @@ class StepwisePolicy(Policy):
             raise LimitError(f"it has {count} subformulas, and the model takes {most}")
 
     def _choices(
-        self, params: Params, keys: list[_Key], temperature: float
-    ) -> Iterator[tuple[_Key, _Choices]]:
+        self, params: Params, keys: list[stepwise.View], temperature: float
+    ) -> Iterator[tuple[stepwise.View, _Choices]]:
         """Runs the network on each state, padded by its own length alone."""
-        groups: dict[int, list[tuple[_Key, stepwise.State]]] = collections.defaultdict(list)
+        groups: dict[int, list[tuple[stepwise.View, stepwise.State]]] = collections.defaultdict(
+            list
+        )
         shapes = devices.shapes(256 if devices.on_cpu() else 8_192)
         running = []
 
@@ -139,7 +142,7 @@ class StepwisePolicy(Policy):
             running.append((batch, work))
 
         for key in keys:
-            state = stepwise.encode_state(key[1], key[0])
+            state = stepwise.encode_state(*key)
             length = shapes.length(max(len(state.tokens), _SHORTEST))
             groups[length].append((key, state))
             if len(groups[length]) == shapes.rows(length):
@@ -160,11 +163,19 @@ class StepwisePolicy(Policy):
 class _Rollout:
     """The attempts at a batch of theorems, as they branch and end."""
 
-    def __init__(self, sequents: Sequence[Sequent], sampling: Sampling) -> None:
+    def __init__(self, policy: Policy, sequents: Sequence[Sequent], sampling: Sampling) -> None:
         self.results = [[Attempt("")] * sampling.k for _ in sequents]
         self._sampling = sampling
         self._draws = functools.cache(self._draw)
-        self._dead_ends = functools.cache(lambda theorem: DeadEnds(sequents[theorem]))
+        self._dead_ends = functools.cache(
+            lambda theorem: DeadEnds(sequents[theorem], policy.calculus, sampling.seconds_left)
+        )
+        # A greedy attempt that comes back to a state will do so for ever, unless marks tell it.
+        self._returns = (
+            math.inf if sampling.temperature else _MARKED_RETURNS * policy.settings.marks
+        )
+        if sampling.hasty:
+            self._returns = 0
 
     def split(self, branch: _Branch, choices: _Choices) -> Iterator[_Branch]:
         """Takes one action in each attempt, and yields the branches that go on."""
@@ -191,8 +202,7 @@ class _Rollout:
         machine, sampling = branch.machine, self._sampling
         if machine.finished:
             self.end(branch, machine.proof, "", "")
-        # A greedy attempt that comes back to a state is sure to come back for ever.
-        elif (sampling.hasty or not sampling.temperature) and machine.is_looping:
+        elif machine.stalled_goals.count(machine.goal) > self._returns:
             self.end(branch, "", "loop", f"it came back to the goal {machine.goal}")
         elif sampling.dead_ends and self._dead_ends(branch.theorem).reached(machine):
             self.end(branch, "", "dead end", f"the goal {machine.goal} does not follow")

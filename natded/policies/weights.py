@@ -39,7 +39,7 @@ def unflatten(arrays: Arrays, like: Any, place: PathLike) -> Any:
 
 
 def model_from(arrays: Arrays, settings: Settings, place: PathLike) -> Model:
-    policy = make_policy(settings.model)
+    policy = make_policy(settings.model, settings.data.logic)
     return Model(policy, unflatten(arrays, {"params": policy.shapes()}, place)["params"])
 
 

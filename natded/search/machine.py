@@ -77,13 +77,14 @@ class Machine:
     """A proof in progress.
 
     Attributes:
+      calculus: The rules that it may use.
       goal: What to prove next. A goal that is in scope closes by itself.
       scope: The line number, from 0, of each formula in scope.
       finished: Whether the conclusion has been proved.
     """
 
     def __init__(self, sequent: Sequent, calculus: Calculus = CLASSICAL) -> None:
-        self._actions = calculus.actions
+        self.calculus = calculus
         self.goal = sequent.conclusion
         self.scope: dict[Formula, int] = {}
         self.finished = False
@@ -105,10 +106,26 @@ class Machine:
         return [frame.goal for frame in self._frames]
 
     @property
+    def open_actions(self) -> list[Action]:
+        """The unfinished actions."""
+        return [frame.action for frame in self._frames]
+
+    @property
+    def stalled_actions(self) -> list[Action]:
+        """The unfinished actions since which nothing has joined the scope."""
+        known = len(self.scope)
+        return [frame.action for frame in self._frames if frame.known == known]
+
+    @property
+    def stalled_goals(self) -> list[Formula]:
+        """The open goals since which nothing has joined the scope."""
+        known = len(self.scope)
+        return [frame.goal for frame in self._frames if frame.known == known]
+
+    @property
     def is_looping(self) -> bool:
         """Whether the present state is the one in which an unfinished action began."""
-        known = len(self.scope)
-        return any(frame.known == known and frame.goal == self.goal for frame in self._frames)
+        return self.goal in self.stalled_goals
 
     def copy(self) -> "Machine":
         other = copy.copy(self)
@@ -133,7 +150,7 @@ class Machine:
     def _plan(self, action: Action) -> Plan | None:
         on_line = action.rule in ON_LINE
         at_hand = action.formula in self.scope if on_line else action.formula == self.goal
-        if not (at_hand and action.rule in self._actions):
+        if not (at_hand and action.rule in self.calculus.actions):
             return None
         planned = plan(action, self.goal)
         return None if planned is None or planned.result in self.scope else planned

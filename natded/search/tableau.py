@@ -9,11 +9,12 @@ import time
 from collections.abc import Iterator
 
 from natded.errors import LimitError
-from natded.logic.calculus import REDUCTIO
+from natded.logic.calculus import CLASSICAL, REDUCTIO, Calculus
 from natded.logic.formula import AND, FALSUM, IMPLIES, MEANINGS, NOT, OR, Formula, subformulas
 from natded.logic.proof import Proof
 from natded.logic.sequent import Sequent
-from natded.logic.validity import needed_premises
+from natded.logic.validity import Decider
+from natded.search.constructive import constructive_proof
 from natded.search.machine import Action, Machine
 
 MAX_ACTIONS = 50_000
@@ -21,10 +22,17 @@ MAX_ACTIONS = 50_000
 _INTRODUCTIONS = {AND: "ANDI", IMPLIES: "IMPI", NOT: "NEGI"}
 
 
-def tableau_proof(sequent: Sequent, seconds: float) -> Proof:
-    """An unpruned proof of a valid sequent. Raises LimitError past `seconds` or `MAX_ACTIONS`."""
-    deadline = time.monotonic() + seconds
-    needed = [*needed_premises(sequent, seconds), sequent.conclusion]
+def tableau_proof(sequent: Sequent, seconds: float, calculus: Calculus = CLASSICAL) -> Proof:
+    """An unpruned proof. Raises LimitError if there is none, or past `seconds` or `MAX_ACTIONS`.
+
+    A tableau needs reductio, so without it the proof is that of constructive.py.
+    """
+    if not calculus.is_classical:
+        return constructive_proof(sequent, seconds, calculus)
+    deadline, decider = time.monotonic() + seconds, Decider(classical=True, seconds=seconds)
+    if not decider.follows(*sequent):
+        raise LimitError("it is not valid")
+    needed = [*decider.needed, sequent.conclusion]
     unneeded = set(subformulas(sequent.premises)) - set(subformulas(needed))
     machine = Machine(sequent)
     for _ in range(MAX_ACTIONS):

@@ -3,8 +3,9 @@
 import dataclasses
 import functools
 import itertools
+import math
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -16,7 +17,6 @@ from natded.data.relatives import Relatives
 from natded.files import Record
 from natded.logic.formula import atoms, size
 from natded.logic.sequent import Sequent
-from natded.logic.validity import countermodel
 from natded.policies.policy import Policy
 from natded.training.evaluation import Judged
 from natded.training.run import Run
@@ -25,8 +25,6 @@ _POOL_ORDER = 3
 _SMALLEST = 5
 _MOST_TRIES = 3
 _DRAWS_PER_TARGET = 20
-# A variant has at most this many times `rl.largest` symbols.
-_FORMULAS = 5
 # How often a target is varied if no attempt proved it, if some did, and if all did.
 _FAILED, _HALF_SOLVED, _EASY = 1.0, 3.0, 0.7
 _WRONG_ACTION = ("illegal", "loop", "dead end")
@@ -56,6 +54,7 @@ class Curriculum:
 
     def __init__(self, run: Run, state: CurriculumState) -> None:
         self._run, self._rl = run, run.settings.rl
+        self._data = run.settings.data
         self.state = state
 
     def pose(self, round_number: int) -> list[Record]:
@@ -109,33 +108,36 @@ class Curriculum:
         parents = rng.choices(results, weights, k=3 * self._rl.variants)
         proved = [judged.sequent for judged in results if judged.solved]
         edits = (self._variant(rng, parent, proved) for parent in parents)
-        new = self._new("variant", filter(None, edits))
+        new = self._new("variant", edits)
         self.state.variants = list(itertools.islice(new, self._rl.variants))
 
-    def _variant(self, rng: random.Random, parent: Judged, proved: list[Sequent]) -> Sequent | None:
-        grows = rng.random() < (parent.solved / len(parent.verdicts)) ** 0.5
-        for _ in range(_DRAWS_PER_TARGET):
-            if grows:
-                variant = variants.larger(rng, parent.sequent, rng.choice(proved))
-            else:
-                variant = variants.smaller(rng, parent.sequent)
-            if self._suits(variant) and theorem_key(variant) != theorem_key(parent.sequent):
-                return variant
-        return None
+    def _variant(self, rng: random.Random, parent: Judged, proved: list[Sequent]) -> Sequent:
+        if rng.random() >= (parent.solved / len(parent.verdicts)) ** 0.5:
+            return self._edited(parent.sequent, functools.partial(variants.smaller, rng))
+        sequent = parent.sequent
+        for _ in range(rng.randint(1, self._rl.edits)):
+            other = rng.choice(proved)
+            sequent = self._edited(sequent, functools.partial(variants.larger, rng, other))
+        return sequent
+
+    def _edited(self, sequent: Sequent, edit: Callable[[Sequent], Sequent]) -> Sequent:
+        """The first of some edits that makes another target, or else the sequent itself."""
+        tries = (edit(sequent) for _ in range(_DRAWS_PER_TARGET))
+        return next((new for new in tries if new != sequent and self._suits(new)), sequent)
 
     def _suits(self, sequent: Sequent) -> bool:
         return (
             sequent.conclusion not in sequent.premises
-            and sum(map(size, sequent.formulas)) <= _FORMULAS * self._rl.largest
-            and len(atoms(sequent.formulas)) <= self._run.settings.data.atoms
-            and countermodel(sequent, 10) is None
+            and sum(map(size, sequent.formulas)) <= self._rl.symbols
+            and len(atoms(sequent.formulas)) <= self._data.atoms
+            and self._data.calculus.countermodel(sequent, math.inf) is None
         )
 
     def _fresh(self, rng: random.Random, round_number: int) -> Iterator[Record]:
         rl = self._rl
         grown = min(round_number / rl.growth_rounds, 1)
         largest = round(_SMALLEST + grown * (rl.largest - _SMALLEST))
-        sequents = valid_sequents(rng, self._run.settings.data.atoms, largest)
+        sequents = valid_sequents(rng, self._data.atoms, largest, self._data.calculus)
         if rl.deepen:
             sequents = (variants.deepened(rng, sequent, rl.deepen) for sequent in sequents)
         return self._new("fresh", itertools.islice(sequents, _DRAWS_PER_TARGET * rl.fresh))

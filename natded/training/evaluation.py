@@ -6,6 +6,7 @@ from typing import NamedTuple
 from natded import hosts
 from natded.data.records import sequents_of
 from natded.files import Record
+from natded.logic.calculus import calculus_of
 from natded.logic.checker import Verdict, judge
 from natded.logic.sequent import Sequent
 from natded.policies.policy import Attempt, Prover, Sampling
@@ -39,13 +40,13 @@ def _try_share(
     for sequent, attempts in zip(ours, made, strict=True):
         # Attempts that took the same steps are one object, and are checked once.
         distinct = {id(attempt): attempt for attempt in attempts}
-        verdicts = {key: _judge(sequent, attempt) for key, attempt in distinct.items()}
+        verdicts = {key: _judge(model, sequent, attempt) for key, attempt in distinct.items()}
         results.append(Judged(sequent, attempts, [verdicts[id(attempt)] for attempt in attempts]))
     return results
 
 
 def greedy(model: Prover, records: Sequence[Record], seed: int = 0) -> list[Verdict]:
-    """The verdict on one attempt at each theorem. Only the random-legal control uses `seed`."""
+    """The verdict on one attempt at each theorem. Only the controls use `seed`."""
     sampling = Sampling(model.max_steps, seed=(seed,))
     return [judged.verdicts[0] for judged in try_all(model, sequents_of(records), sampling)]
 
@@ -55,7 +56,7 @@ def solve_rate(model: Prover, records: Sequence[Record]) -> float:
     return sum(verdict.ok for verdict in greedy(model, records)) / max(len(records), 1)
 
 
-def _judge(sequent: Sequent, attempt: Attempt) -> Verdict:
+def _judge(model: Prover, sequent: Sequent, attempt: Attempt) -> Verdict:
     if attempt.kind:
         return Verdict(kind=attempt.kind, reason=attempt.reason)
-    return judge(sequent, attempt.proof)
+    return judge(sequent, attempt.proof, calculus_of(model.logic))

@@ -10,7 +10,7 @@ from natded.model import devices
 from natded.policies.learner import Params
 from natded.policies.policy import Model
 from natded.policies.registry import make_policy
-from natded.settings import Settings
+from natded.settings import AIDS, Settings
 from natded.training.corpus import corpus_of
 from natded.training.evaluation import solve_rate
 from natded.training.loading import find_model
@@ -19,7 +19,7 @@ from natded.training.supervised import SupervisedTask, fit
 
 _ARCHITECTURE = (
     *("format", "prefix", "top_down", "atoms"),
-    *("layers", "width", "heads", "positions", "lookback", "echo", "tree"),
+    *("layers", "width", "heads", "positions", *AIDS),
 )
 
 
@@ -30,7 +30,7 @@ class Pretrained(NamedTuple):
 
 def pretrain(run: Run, settings: Settings, name: str = "pretrain") -> Pretrained:
     """Trains a model in the stage `name`, from where its checkpoints end."""
-    policy = make_policy(settings.model)
+    policy = make_policy(settings.model, settings.data.logic)
     corpus = corpus_of(policy)
 
     def evaluate(params: Params) -> dict[str, float]:

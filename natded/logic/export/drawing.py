@@ -1,8 +1,9 @@
 """Proofs and countermodels, drawn as text."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
+from natded.logic import kripke
 from natded.logic.calculus import ASSUMPTION, RULES
 from natded.logic.formula import AND, FALSUM, IMPLIES, LETTER_F, NOT, OR, Formula
 from natded.logic.proof import Line, Proof
@@ -76,6 +77,25 @@ def draw_countermodel(sequent: Sequent, valuation: Mapping[str, bool]) -> str:
     rows += [(f"premise     {pretty(p)}", value(p, valuation)) for p in sequent.premises]
     rows += [(f"conclusion  {pretty(sequent.conclusion)}", value(sequent.conclusion, valuation))]
     return _columns([(text, str(truth).lower()) for text, truth in rows])
+
+
+def draw_worlds(sequent: Sequent, worlds: kripke.Worlds) -> str:
+    """Each world's true atoms and what it sees, and then the worlds that force each formula."""
+    rows = []
+    for at, world in enumerate(worlds):
+        sees = f"sees {_listed(world['sees'])}" * bool(world["sees"])
+        rows.append((f"world {at:<5} true: {_listed(map(as_typed, world['true']))}", sees))
+    forced = kripke.forcing(worlds, sequent)
+    roles = ["premise"] * len(sequent.premises) + ["conclusion"]
+    for role, formula in zip(roles, sequent.formulas, strict=True):
+        rows.append(
+            (f"{role:11} {pretty(formula)}", f"forced at {_listed(sorted(forced[formula]))}")
+        )
+    return _columns(rows)
+
+
+def _listed(items: Iterable[object]) -> str:
+    return ", ".join(map(str, items)) or "none"
 
 
 def _columns(rows: list[tuple[str, str]]) -> str:
