@@ -14,7 +14,8 @@ def get_config(variant: str = "") -> ConfigDict:
     config = load_config("base")
     config.data.atoms = 10
     config.model.update(format="interleaved", atoms=10, max_steps=768)
-    config.train.steps = 6_000
-    config.rl.update(rounds=42, anneal_rounds=43, targets=600, fresh=1_200, max_steps=320)
-    config.rl.update(frozen_every=14, eval_every=7)
+    config.train.update(steps=7_000, eval_every=3_500)
+    config.rl.update(rounds=90, anneal_rounds=91, targets=500, fresh=1_400, deepen=0.4, retry=0)
+    config.rl.update(variants=400, symbols=50, attempts=6, max_steps=352)
+    config.rl.update(steps=90, rate=1.3e-3, replay=0.15, frozen_every=30, eval_every=15)
     return with_variant(config, variant)

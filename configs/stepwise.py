@@ -7,9 +7,12 @@ from natded.config import load_config, with_variant
 
 def get_config(variant: str = "") -> ConfigDict:
     config = load_config("onepass")
-    config.model.update(format="stepwise", layers=6, max_prompt=512, max_steps=160)
+    config.data.atoms = 40
+    config.model.update(format="stepwise", layers=5, marks=True, reach=True)
+    config.model.update(max_prompt=2_048, max_steps=2_000)
     config.train.update(steps=400, batch=48)
-    config.rl.update(rounds=36, anneal_rounds=37, fresh=600, largest=21, growth_rounds=5)
-    config.rl.update(retry=100, stumbles=400, temperature=1.2, max_steps=80)
-    config.rl.update(memory=6, steps=64, batch=12, replay=0.08, frozen_every=12, eval_every=12)
+    config.rl.update(rounds=40, anneal_rounds=41, fresh=150, largest=25, growth_rounds=6)
+    config.rl.update(variants=250, edits=6, symbols=130, deepen=0.2)
+    config.rl.update(retry=0, stumbles=300, temperature=1.1, max_steps=120)
+    config.rl.update(memory=6, steps=56, batch=12, replay=0.08, frozen_every=20, eval_every=10)
     return with_variant(config, variant)

@@ -49,7 +49,7 @@ def with_variant(config: ConfigDict, variant: str) -> ConfigDict:
     """Applies a variant that every config has: none, or `smoke`."""
     if variant == "smoke":
         config.update(_SMOKE)
-        for key, most in {"fresh": 50, "retry": 20, "stumbles": 20}.items():
+        for key, most in {"fresh": 50, "retry": 20, "stumbles": 20, "variants": 50}.items():
             config.rl[key] = min(config.rl[key], most)
     elif variant:
         raise InputError(f"there is no variant {variant!r}")

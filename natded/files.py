@@ -22,18 +22,22 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 def parse_json(line: str, place: str) -> Record:
     """One JSON object. `place` names it in any message."""
-    try:
-        record = json.loads(line)
-    except json.JSONDecodeError as error:
-        many = "\n" in line
-        where = f", line {error.lineno}" * many + f", column {error.colno}"
-        rule = f"{'the file' if many else 'each line'} must be one JSON object"
-        raise InputError(f"{place}{where}: not JSON ({error.msg}); {rule}") from None
-    except (RecursionError, ValueError):
-        raise InputError(f"{place}: its JSON is nested too deep or holds a huge number") from None
+    whole = "the file" if "\n" in line else "each line"
+    record = parse_any_json(line, place, f"{whole} must be one JSON object")
     if not isinstance(record, dict):
         raise InputError(f"{place}: each line must be one JSON object")
     return record
+
+
+def parse_any_json(text: str, place: str, rule: str) -> Any:
+    """Any JSON value. A message ends with the `rule` that the text must keep."""
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        where = f", line {error.lineno}" * ("\n" in text) + f", column {error.colno}"
+        raise InputError(f"{place}{where}: not JSON ({error.msg}); {rule}") from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{place}: its JSON is nested too deep or holds a huge number") from None
 
 
 def expanded(path: PathLike) -> Path:

@@ -6,6 +6,7 @@ import functools
 import itertools
 import json
 import random
+import re
 import sys
 import tempfile
 import time
@@ -24,11 +25,12 @@ from natded.formats.interleaved import InterleavedFormat
 from natded.logic.bulk.checking import check_texts
 from natded.logic.calculus import RULE_NAMES
 from natded.logic.checker import check, judge
-from natded.logic.export.drawing import pretty_sequent
+from natded.logic.export.drawing import draw_proof, pretty_sequent
 from natded.logic.proof import ProofError, proof_text
 from natded.logic.sequent import parse_prompt
 from natded.search.tableau import tableau_proof
 
+CASES = Path(__file__).parent / "cases"
 WORDS = [*"PQRF()~&v>|:;,", "QED", "SEQ", "PRF", "N0", "N1", "N2", "N9", "é", "\0", "", *RULE_NAMES]
 PIECES = [
     *WORDS,
@@ -117,7 +119,58 @@ def decoders(rng):
     return False
 
 
-TARGETS = {"parsers": parsers, "checker": checker, "decoders": decoders}
+SHEETS = [json.loads(line) for line in (CASES / "sheets.jsonl").read_text("utf-8").splitlines()]
+WRITTEN = [json.loads(line) for line in (CASES / "written.jsonl").read_text("utf-8").splitlines()]
+MARKUP = [
+    *PIECES,
+    *"$%`*.)/∴│0123456789",
+    "\\item",
+    "- ",
+    "\n\n",
+    "IP",
+    "DeM",
+    "LEM",
+    "<->E",
+    "3-4",
+]
+
+
+def sheets(rng):
+    cases = rng.choices(SHEETS, k=rng.choice([1, 1, 2]))
+    text = "".join(case["text"] for case in cases)
+    if rng.random() < 0.1:
+        sequent, proof = rng.choice(proofs())
+        record = {"prompt": sequent.prompt, "proof": proof_text(proof)}
+        text = natded.export([record], "fitch").text
+    with tempfile.TemporaryDirectory() as folder, contextlib.suppress(InputError):
+        path = Path(folder, cases[0]["file"])
+        path.write_text("".join(mutated(rng, text, MARKUP)), "utf-8")
+        return all(natded.draw(record) for record in natded.verify(path))
+    return False
+
+
+def written(rng):
+    if rng.random() < 0.5:
+        case = rng.choice(WRITTEN)
+        sequent, text = natded.parse(case["typed"]), case["written"]
+    else:
+        sequent, proof = rng.choice(proofs())
+        text = draw_proof(sequent, proof)
+    posed = sequent._replace(premises=sequent.premises[rng.random() < 0.2 :])
+    pieces = text if rng.random() < 0.5 else re.findall(r"\s+|\S+", text)
+    result = natded.check(posed.prompt, "".join(mutated(rng, pieces, MARKUP)))
+    assert not result["ok"] or oracles.is_valid(posed.prompt)
+    assert natded.draw(result)
+    return result["ok"]
+
+
+TARGETS = {
+    "parsers": parsers,
+    "sheets": sheets,
+    "written": written,
+    "checker": checker,
+    "decoders": decoders,
+}
 
 if __name__ == "__main__":
     target, end, accepted = TARGETS[sys.argv[1]], time.monotonic() + float(sys.argv[2]), 0

@@ -1,5 +1,6 @@
 """Slow and plain answers to test against. They share no code with natded."""
 
+import functools
 import itertools
 
 from hypothesis import strategies as st
@@ -146,3 +147,61 @@ def fewest_lines(prompt, most):
                     }
         states = following
     return None
+
+
+def is_constructive(prompt):
+    """By Dyckhoff's contraction-free calculus, G4ip."""
+
+    def arrows(tree):
+        if isinstance(tree, str):
+            return tree
+        return (">", arrows(tree[1]), "F") if tree[0] == "~" else (tree[0], *map(arrows, tree[1:]))
+
+    premises, conclusion = sides(prompt)
+    *given, goal = (arrows(_tree(text.split())) for text in (*premises, conclusion))
+    return _g4ip(frozenset(given), goal)
+
+
+@functools.cache
+def _g4ip(given, goal):
+    if "F" in given or goal in given:
+        return True
+    compounds = [(f, given - {f}) for f in given if isinstance(f, tuple)]
+    for (op, a, b), rest in compounds:
+        if op == "&":
+            return _g4ip(rest | {a, b}, goal)
+        if op == "v":
+            return _g4ip(rest | {a}, goal) and _g4ip(rest | {b}, goal)
+        if a in given:
+            return _g4ip(rest | {b}, goal)
+        if a[0] == "&":
+            return _g4ip(rest | {(">", a[1], (">", a[2], b))}, goal)
+        if a[0] == "v":
+            return _g4ip(rest | {(">", a[1], b), (">", a[2], b)}, goal)
+    if goal[0] == "&":
+        return _g4ip(given, goal[1]) and _g4ip(given, goal[2])
+    if goal[0] == ">":
+        return _g4ip(given | {goal[1]}, goal[2])
+    return (goal[0] == "v" and (_g4ip(given, goal[1]) or _g4ip(given, goal[2]))) or any(
+        _g4ip(rest | {(">", a[2], b)}, a) and _g4ip(rest | {b}, goal)
+        for (_, a, b), rest in compounds
+        if a[0] == ">"
+    )
+
+
+def worlds_refute(worlds, prompt):
+    def later(at):
+        return {at}.union(*map(later, worlds[at]["sees"]))
+
+    def forces(at, tree):
+        if isinstance(tree, str):
+            return tree in worlds[at]["true"]
+        if tree[0] in "&v":
+            return (all if tree[0] == "&" else any)(forces(at, part) for part in tree[1:])
+        right = "F" if tree[0] == "~" else tree[2]
+        return all(forces(to, right) for to in later(at) if forces(to, tree[1]))
+
+    premises, conclusion = sides(prompt)
+    lasting = all(set(w["true"]) <= set(worlds[to]["true"]) for w in worlds for to in w["sees"])
+    holds = all(forces(0, _tree(premise.split())) for premise in premises)
+    return lasting and holds and not forces(0, _tree(conclusion.split()))

@@ -17,13 +17,18 @@ THEOREMS = [
     {"typed": "|- ~h1 v h1"},
     {"typed": "F, T |- F & (T & true)"},
     {"typed": "p |- p"},
+    {"typed": "~(p <-> (q <-> Iff)) v (p <-> q) -> r, p <-> q |- r & ((q <-> p) v s)"},
+    {"typed": "p <-> q |- (p -> q) & (q -> p)"},
+    {"name": "invalid", "typed": "p <-> q |- p"},
 ]
 
 
 @pytest.fixture(scope="module")
 def solved():
     answers = list(natded.solve_all(THEOREMS))
-    assert {word for answer in answers for word in answer["proof"].split()} >= set(RULE_NAMES)
+    assert {word for answer in answers for word in answer.get("proof", "").split()} >= set(
+        RULE_NAMES
+    )
     return answers
 
 
@@ -59,6 +64,34 @@ def test_the_latex_compiles(solved, tmp_path):
     assert run(tmp_path, "pdflatex", "b.tex", unescaped, "-interaction=nonstopmode").returncode
 
 
+def test_a_handout_keeps_the_users_biconditionals_and_gives_countermodels(solved):
+    fitch, latex, lean = (natded.export(solved[-2:], to).text for to in ("fitch", "latex", "lean"))
+    assert "p ↔ q ⊢ (p → q) ∧ (q → p)" in fitch
+    assert "premise     p ↔ q   true\nconclusion  p       false" in fitch
+    assert r"\modelline{premise}{p \leftrightarrow q}{true}" in latex
+    assert "(h₁ : p ↔ q)\n    : (p → q) ∧ (q → p) :=" in lean
+    assert "-- Not valid." in lean
+    drawn = natded.draw(natded.solve("p <-> q |- q <-> p"))
+    assert re.findall("[↔∧][IE]", drawn) == ["↔E", "↔E", "↔I"]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"countermodel": {"p": True, "q": True}},
+        {"countermodel": {"p": True}},
+        {"countermodel": {"p": True, "q": False, "}\\input{x": True}},
+        {"countermodel": 3},
+        {"kripke": []},
+        {"kripke": [{"true": ["p"], "sees": [1]}, {"true": [], "sees": []}]},
+        {"kripke": [{"true": ["p"], "sees": [2]}]},
+    ],
+)
+def test_a_wrong_countermodel_is_not_exported(fields):
+    document = natded.export([{"name": "x", "typed": "p |- q"} | fields], "fitch")
+    assert document == ("", [], ["x: its countermodel does not refute it"])
+
+
 def test_only_checked_proofs_are_exported(tmp_path, cli):
     (tmp_path / "in").write_text(
         '{"name": "good", "text": "THM ( p & q ) SEQ q PRF'
@@ -66,7 +99,7 @@ def test_only_checked_proofs_are_exported(tmp_path, cli):
         '{"name": "bad", "typed": "p |- q", "proof": "N1 p : PR ; QED"}\n{"typed": "p |- q"}'
     )
     status, text, message = cli("--mode=export", "--to=fitch", f"--in={tmp_path / 'in'}")
-    assert text == "good\np ∧ q ⊢ q\n\n1 │ p ∧ q   PR\n  ├───\n2 │ q       ANDE2 1\n\n"
+    assert text == "good\np ∧ q ⊢ q\n\n1 │ p ∧ q   PR\n  ├───\n2 │ q       ∧E 1\n\n"
     assert (status, "bad: line N1" in message, "Theorem 3: no proof" in message) == (1, True, True)
 
 

@@ -13,6 +13,7 @@ from natded.logic.checker import judge
 from natded.logic.formula import parse_formula
 from natded.logic.proof import ProofError, parse_proof, proof_text
 from natded.logic.sequent import parse_prompt
+from natded.policies.controls import Control
 from natded.policies.policy import Sampling
 from natded.search.machine import ACTIONS, Action, Machine
 from natded.search.proof_to_actions import actions_of, steps_of

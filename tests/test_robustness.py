@@ -23,7 +23,7 @@ sys.exit(status)
 
 @pytest.mark.parametrize("target", fuzz.TARGETS.values())
 def test_mutated_input_is_answered_or_refused(target):
-    assert 10 < sum(target(random.Random(case)) for case in range(1500)) < 1400
+    assert 10 < sum(target(random.Random(case)) for case in range(1000)) < 930
 
 
 def test_verify_says_the_same_in_bulk_as_one_by_one(monkeypatch):

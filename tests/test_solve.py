@@ -33,12 +33,14 @@ def assert_right(answer):
 @given(oracles.prompts(size=8))
 def test_the_sat_solver_agrees_with_evaluation_and_the_fallback_proves_what_is_valid(prompt):
     sequent = parse_prompt(prompt)
-    valuation, needed = validity._satisfy(sequent, 5)
+    decider = validity.Decider(classical=True)
+    assert decider.follows(*sequent) == oracles.is_valid(prompt)
     if oracles.is_valid(prompt):
-        assert oracles.is_valid(oracles.prompt_of(needed, sequent.conclusion))
+        assert oracles.is_valid(oracles.prompt_of(decider.needed, sequent.conclusion))
         check(sequent, tableau_proof(sequent, 5))
     else:
-        assert oracles.refutes(valuation, prompt)
+        true = decider.worlds()[0]["true"]
+        assert oracles.refutes({name: name in true for name in oracles.names_in(prompt)}, prompt)
 
 
 def test_the_fallback_alone_proves_hard_sequents():
@@ -71,6 +73,14 @@ def test_large_sequents_within_the_limits_are_proved(typed):
     answer = natded.solve(typed)
     assert answer["valid"]
     assert_right(answer)
+
+
+def test_no_answer_is_longer_than_the_tableaus():
+    sequents = list(itertools.islice(valid_sequents(random.Random(3), 6, 21), 60))
+    ours = [answer["proof"].count(";") for answer in natded.solve_all(sequents)]
+    theirs = [len(check(sequent, tableau_proof(sequent, 5))) for sequent in sequents]
+    assert all(a <= b for a, b in zip(ours, theirs, strict=True))
+    assert sum(ours) < sum(theirs)
 
 
 def test_a_countermodel_over_many_atoms():
@@ -110,9 +120,9 @@ def test_a_terminal_gets_a_drawing(cli, monkeypatch):
         "  ├───",
         "3 │ │ rain       AS",
         "  │ ├───",
-        "4 │ │ wet        IMPE 1, 3",
-        "5 │ │ ⊥          NEGE 4, 2",
-        "6 │ ¬rain        NEGI 3-5",
+        "4 │ │ wet        →E 1, 3",
+        "5 │ │ ⊥          ¬E 4, 2",
+        "6 │ ¬rain        ¬I 3-5",
     ]
     status, drawn, _ = cli("--mode=solve", "--theorem=p -> q, q |- p")
     assert status == 1

@@ -1,6 +1,7 @@
 # ruff: noqa: RUF001
 import contextlib
 import json
+import re
 
 import oracles
 import pytest
@@ -110,12 +111,13 @@ def verdicts(tmp_path, text, name="sheet.txt"):
 
 
 @pytest.mark.parametrize("case", SHEETS, ids=[case["name"] for case in SHEETS])
-def test_no_sheet_gets_a_wrong_answer(case, tmp_path):
+def test_each_sheet_gets_its_answer(case, tmp_path):
     try:
         found = verdicts(tmp_path, case["text"], case["file"])
     except InputError as error:
         found = str(error)
     if isinstance(found, str):
+        assert case["may_refuse"], found
         assert ", line " in found
     else:
         assert found == case["valid"] or (case["may_refuse"] and found == [None])
@@ -129,9 +131,12 @@ def test_premises_on_their_own_lines_are_one_argument(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("Truth and falsity\np |- p", "line 1: .* title"),
-        ("Homework\nK\n∴ K", "line 1: .* title"),
-        ("HW1\nK\n∴ K", "line 1: .* title"),
+        ("p |- p\nrain or snow", "line 2: .* title"),
+        ("if it rains then wet\nrains\n∴ wet", "line 1, column 4"),
+        ("# |- p", "line 1: '#' may start"),
+        ("K -> L\nK\n---\nL", "line 3: a rule may"),
+        ("- p |- p -> q\n- q |- q -> p", "line 1, .* bullet"),
+        ("a. p |- p", "line 1, .* label"),
         ("P & ~P\n\nQ / R", "line 1: a blank line"),
         ("K -> L\nK\n|- L", "line 3: the lines above"),
         ("p v ~p\n\nK\n∴ K", "line 1: a blank line"),
@@ -159,3 +164,57 @@ def test_f_and_t_get_an_answer_that_holds_either_way(cli, typed, unsaid, as_lett
     assert "F_" not in natded.draw(answers[0])
     if unsaid is False:
         assert answers[0]["countermodel"] == {"E": True, "F_": False, "T": True}
+
+
+@pytest.mark.parametrize(
+    ("text", "items"),
+    [
+        ("Truth and falsity\np |- p", {"line 2": "p |- p"}),
+        ("Homework\nK\n∴ K", {"line 2": "K |- K"}),
+        ("rain\nrain -> wet\n∴ wet", {"line 1": "rain, rain -> wet |- wet"}),
+        ("Logic 101 - Week 3\n======\nDue 3/4/2027\nProve these:\n\n[1] p |- p.", {"1": "p |- p"}),
+        ("a. p |- p\nb. q |- q  # easy\n% c. r |- r", {"a": "p |- p", "b": "q |- q"}),
+        (
+            "(iv) p |- p\n(c) |- q > q\n(p) |- p",
+            {"iv": "p |- p", "c": "|- q > q", "line 3": "p |- p"},
+        ),
+        ("(p) v q |- q v p\nq1 v q2 |- q", {"line 1": "p v q |- q v p", "line 2": "q1 v q2 |- q"}),
+        ("- ~p |- ~p\n- p -> # |- ~p", {"line 1": "~p |- ~p", "line 2": "p -> ⊥ |- ~p"}),
+        ("Exercise 2\n1. K\n# next\n2. L\n-----\n∴ K", {"line 2": "K, L |- K"}),
+        ("(a) K\n    L\n    ∴ K\nMP: p, p > q |- q", {"a": "K, L |- K", "MP": "p, p > q |- q"}),
+        (
+            "\\section*{Sheet}\n\\begin{enumerate}\n\\item[(x)] Show $p_{1} \\vdash p_1$.\n"
+            "\\item \\(p,\\; q \\models \\left(p\\right)\\) \\\\\n\\end{enumerate}",
+            {"(x)": "p_1 |- p_1", "line 4": "p, q |- p"},
+        ),
+        (
+            'Name;Sequent;Marks\nQ1;p, q |- p;3\n;;\nQ2;"p; q |- q";1',
+            {"Q1": "p, q |- p", "Q2": "p, q |- q"},
+        ),
+        (
+            '[\n {"name": "a", "typed": "p |- p"},\n\n {"name": "b", "typed": "q |- q"}\n]',
+            {"a": "p |- p", "b": "q |- q"},
+        ),
+    ],
+)
+def test_a_sheet_gives_its_sequents_under_their_labels(tmp_path, text, items):
+    (tmp_path / "sheet.txt").write_text(text, "utf-8")
+    read = {r["name"]: r["prompt"] for r in natded.verify(tmp_path / "sheet.txt")}
+    assert read == {name: parse_typed(typed).prompt for name, typed in items.items()}
+
+
+def test_every_unreadable_line_is_reported_with_a_spelling_that_works(cli, tmp_path):
+    lines = {
+        "1. p q |- p": "column 6.* 'p & q'",
+        "2. (p & q |- p": "brackets",
+        "3. p ⊕ q |- p": "the signs are",
+        "4. p |- p, q": "one conclusion",
+        "5. p & |- p": "formula is missing",
+        "6. P(x) |- P(x)": "outside this logic",
+        "7. ∃x Fx |- Fa": "outside this logic",
+    }
+    (tmp_path / "sheet.txt").write_text("\n".join(lines), "utf-8")
+    status, out, messages = cli("--mode=solve", f"--in={tmp_path / 'sheet.txt'}")
+    assert (status, out) == (2, "")
+    for number, pair in enumerate(zip(messages.splitlines(), lines.values(), strict=True), 1):
+        assert re.search(f"line {number}, .*{pair[1]}", pair[0])

@@ -1,5 +1,6 @@
 """Checking attempts. Nothing here imports JAX."""
 
+import contextlib
 import importlib
 import sys
 from collections.abc import Iterator
@@ -10,7 +11,9 @@ from natded.errors import LimitError
 from natded.files import Record
 from natded.logic.calculus import RULES, Calculus, calculus_of
 from natded.logic.checker import judge
+from natded.logic.proof import ProofError, parse_proof, proof_text
 from natded.logic.sequent import Sequent
+from natded.search.expansion import judge_written
 
 # The compiled checker is slow to load, so it takes over only after this many records.
 _BULK, _BULK_CHECKER = 2_000, "natded.logic.bulk.checking"
@@ -20,7 +23,7 @@ def verify(attempts: Source, *, logic: str = "classical") -> Iterator[Record]:
     """Lazily adds `ok`, `reason`, `n_lines` and `pruned_lines` to each record.
 
     Args:
-      attempts: A JSON Lines file, or records.
+      attempts: A file, or records. A record's `written` proof gives it a new public `proof`.
       logic: "classical", or "intuitionistic", which has no `DN`.
     """
     calculus, check_texts = calculus_of(logic), None
@@ -30,7 +33,7 @@ def verify(attempts: Source, *, logic: str = "classical") -> Iterator[Record]:
         if count == _BULK or (count == 0 and _BULK_CHECKER in sys.modules):
             check_texts = importlib.import_module(_BULK_CHECKER).check_texts
         prompt, proof = theorem_and_attempt(record)
-        are_texts = isinstance(prompt, str) and isinstance(proof, str)
+        are_texts = isinstance(prompt, str) and isinstance(proof, str) and "written" not in record
         suits = are_texts and not (lacking and any(name in proof for name in lacking))
         found = check_texts and suits and check_texts(prompt, proof)
         read, (lines, pruned, reason) = (
@@ -45,8 +48,16 @@ def verify(attempts: Source, *, logic: str = "classical") -> Iterator[Record]:
 
 
 def check(theorem: str | Record, proof: str, *, logic: str = "classical") -> Answer:
-    """Like `verify`, for one proof of a typed sequent, a prompt or a record."""
-    return Answer(next(verify([to_problem(theorem).record | {"proof": proof}], logic=logic)))
+    """Like `verify`, for one proof of a typed sequent, a prompt or a record.
+
+    A proof in the public format is held to that format. Any other is read as people write them.
+    """
+    field = "written"
+    with contextlib.suppress(ProofError):
+        parse_proof(proof)
+        field = "proof"
+    record = to_problem(theorem).without_attempt() | {field: proof}
+    return Answer(next(verify([record], logic=logic)))
 
 
 def parse(theorem: str | Record) -> Sequent:
@@ -59,7 +70,12 @@ def parse(theorem: str | Record) -> Sequent:
 
 def _judged(place: str, record: Record, calculus: Calculus) -> tuple[Record, tuple[int, int, str]]:
     problem = placed_problem(place, record)
-    if problem.sequent is None or not problem.attempt.strip():
-        return problem.record, (0, 0, problem.refusal or "the record has no proof")
-    verdict = judge(problem.sequent, problem.attempt, calculus)
-    return problem.record, (len(verdict.proof), len(verdict.pruned), verdict.reason)
+    record, written = problem.record, problem.record.get("written")
+    if problem.sequent and isinstance(written, str) and written.strip():
+        verdict = judge_written(problem.sequent, written, calculus)
+        record = record | {"proof": proof_text(verdict.proof) if verdict.proof else ""}
+    elif problem.sequent and problem.attempt.strip():
+        verdict = judge(problem.sequent, problem.attempt, calculus)
+    else:
+        return record, (0, 0, problem.refusal or "the record has no proof")
+    return record, (len(verdict.proof), len(verdict.pruned), verdict.reason)

@@ -79,7 +79,7 @@ def _check_out(flags: Flags) -> None:
 
     if any(Workdir(root).holds(out.resolve()) for root in out.resolve().parents):
         raise InputError(f"--out={flags['out']} would replace a file that a run has stored")
-    for name in ("ckpt", "in") if suffix else ("ckpt",):
+    for name in ("ckpt", "in") if suffix else ("ckpt", "proof"):
         source = "/dev/stdin" if flags[name] == "-" else flags[name]
         if source and expanded(source).exists() and out.samefile(expanded(source)):
             raise InputError(f"--out={flags['out']} would replace the file that --{name} reads")

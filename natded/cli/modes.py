@@ -12,7 +12,7 @@ from typing import Any
 import natded
 from natded import hosts
 from natded.cli.tables import print_evaluation, print_sweep
-from natded.data.records import Source, to_problem
+from natded.data.records import Source, text_of, to_problem
 from natded.errors import InputError
 from natded.files import Record, expanded, replacing, write_json, write_records
 from natded.messages import say
@@ -83,15 +83,23 @@ def evaluate(flags: Flags) -> int:
 
 
 def verify(flags: Flags) -> int:
-    """Checks proofs. Exits with 1 if any is rejected.
+    """Checks proofs, public or written. Exits with 1 if any is rejected.
 
     --in=attempts.jsonl --out=checked.jsonl
     """
+    if flags["theorem"] or flags["proof"]:
+        if flags["in"] or not (flags["theorem"] and flags["proof"]):
+            raise InputError("--mode=verify needs either --in, or --theorem and --proof")
+        answer = natded.check(flags["theorem"], text_of(flags["proof"]), **_given(flags, "logic"))
+        _show(flags, [answer])
+        return int(not answer["ok"])
     counts: collections.Counter[bool] = collections.Counter()
     rejections: list[str] = []
 
     def counted() -> Iterator[Record]:
-        for number, record in enumerate(natded.verify(flags["in"], **_given(flags, "logic")), 1):
+        for number, record in enumerate(
+            natded.verify(_theorems(flags), **_given(flags, "logic")), 1
+        ):
             counts[record["ok"]] += 1
             if not record["ok"] and len(rejections) < _SHOWN_REJECTIONS:
                 rejections.append(f"{record.get('name', f'record {number}')}: {record['reason']}")
@@ -171,7 +179,7 @@ MODES: dict[str, tuple[Callable[[Flags], int], str, str]] = {
     "generate": (generate, "config", _RUN),
     "prove": (prove, "ckpt", _SAMPLING),
     "eval": (evaluate, "ckpt", f"{_SAMPLING} k"),
-    "verify": (verify, "in", "out logic"),
+    "verify": (verify, "", "theorem proof in out logic"),
     "solve": (solve, "", f"{_SOLVING} ckpt"),
     "shortest": (shortest, "", _SOLVING),
     "export": (export, "to in", "out"),

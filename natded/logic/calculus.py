@@ -1,3 +1,4 @@
+# ruff: noqa: RUF001
 """The calculus: one table of rules, which everything that knows a rule reads.
 
 A rule is written as its result and what it cites, in patterns over the letters A to D. A box is
@@ -172,21 +173,29 @@ class Calculus:
 RULES = {
     "R": rule("A", "A", use=COPY, lean="{0}"),
     "ANDI": rule("( A & B )", "A", "B", use=BACKWARD, order=2, weight=2,
-                 lean="{root}And.intro {0} {1}"),
-    "ANDE1": rule("A", "( A & B )", use=FORWARD, order=1, weight=1, lean="{root}And.left {0}"),
-    "ANDE2": rule("B", "( A & B )", use=FORWARD, order=2, weight=1, lean="{root}And.right {0}"),
-    "ORI1": rule("( A v B )", "A", use=BACKWARD, order=3, weight=1, lean="{root}Or.inl {0}"),
-    "ORI2": rule("( A v B )", "B", use=BACKWARD, order=4, weight=1, lean="{root}Or.inr {0}"),
+                 printed="∧I", lean="{root}And.intro {0} {1}"),
+    "ANDE1": rule("A", "( A & B )", use=FORWARD, order=1, weight=1,
+                  printed="∧E", lean="{root}And.left {0}"),
+    "ANDE2": rule("B", "( A & B )", use=FORWARD, order=2, weight=1,
+                  printed="∧E", lean="{root}And.right {0}"),
+    "ORI1": rule("( A v B )", "A", use=BACKWARD, order=3, weight=1,
+                 printed="∨I", lean="{root}Or.inl {0}"),
+    "ORI2": rule("( A v B )", "B", use=BACKWARD, order=4, weight=1,
+                 printed="∨I", lean="{root}Or.inr {0}"),
     "ORE": rule("C", "( A v B )", "A ... C", "B ... C", use=CASES, order=6, weight=2.5,
-                lean="{root}Or.elim {0} {1} {2}"),
-    "IMPI": rule("( A > B )", "A ... B", use=BACKWARD, order=1, weight=4, lean="{0}"),
-    "IMPE": rule("B", "( A > B )", "A", use=FORWARD, order=4, weight=3, lean="{0} {1}"),
-    "NEGI": rule("( ~ A )", "A ... F", use=BACKWARD, order=5, weight=3, lean="{0}"),
-    "NEGE": rule("F", "A", "( ~ A )", use=FORWARD, major=1, order=5, weight=8, lean="{1} {0}"),
+                printed="∨E", lean="{root}Or.elim {0} {1} {2}"),
+    "IMPI": rule("( A > B )", "A ... B", use=BACKWARD, order=1, weight=4,
+                 printed="→I", lean="{0}"),
+    "IMPE": rule("B", "( A > B )", "A", use=FORWARD, order=4, weight=3,
+                 printed="→E", lean="{0} {1}"),
+    "NEGI": rule("( ~ A )", "A ... F", use=BACKWARD, order=5, weight=3,
+                 printed="¬I", lean="{0}"),
+    "NEGE": rule("F", "A", "( ~ A )", use=FORWARD, major=1, order=5, weight=8,
+                 printed="¬E", lean="{1} {0}"),
     "BOTE": rule("A", "F", use=BACKWARD, major=0, order=6, weight=0.8,
-                 lean="{root}False.elim {0}"),
+                 printed="X", lean="{root}False.elim {0}"),
     "DN": rule("A", "( ~ ( ~ A ) )", use=FORWARD, order=3, weight=0.6,
-               lean="{root}Classical.byContradiction {0}"),
+               printed="DNE", lean="{root}Classical.byContradiction {0}"),
 }
 # fmt: on
 RULE_NAMES = (PREMISE, ASSUMPTION, *RULES)

@@ -46,6 +46,12 @@ class Formula(str):
         return (compound, (self.op, *self.parts)) if self.op else (atom, (str(self),))
 
 
+class Iff(Formula):
+    """Two implications that someone wrote as one biconditional. Only drawings tell it apart."""
+
+    __slots__ = ()
+
+
 def atom(name: str) -> Formula:
     formula = Formula(name)
     formula.op, formula.parts = "", ()

@@ -5,7 +5,16 @@ from collections.abc import Iterable, Iterator
 
 from natded.logic.calculus import ASSUMPTION
 from natded.logic.export import Named
-from natded.logic.export.drawing import Signs, justification, pretty, pretty_sequent
+from natded.logic.export.drawing import (
+    Signs,
+    countermodel_rows,
+    in_users_terms,
+    justification,
+    pretty,
+    pretty_sequent,
+    verdict_on,
+)
+from natded.logic.proof import Proof
 
 _PREAMBLE = r"""\documentclass{article}
 \setlength{\textwidth}{6.5in} \setlength{\oddsidemargin}{0in}
@@ -26,6 +35,10 @@ _PREAMBLE = r"""\documentclass{article}
     \vrule width0pt height1pt depth3pt}}
 \newcommand{\fitchgap}[1]{\par\nointerlineskip
   \hbox{\hskip2.5em\fitchbars{#1}\vrule width0pt height4pt}}
+% A line of a countermodel: what it is, its formula and its value.
+\newcommand{\modelline}[3]{\par\hbox to\linewidth{\hskip2.5em\makebox[6em][l]{#1}%
+  \parbox[t]{\dimexpr\linewidth-23em\relax}{\raggedright\strut${}#2$\strut}\hfil
+  \parbox[t]{14em}{\small\raggedright#3}}}
 \begin{document}
 \null"""
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0308\u030c\u0327", "`'^~=\"vc", strict=True))
@@ -39,21 +52,33 @@ _GREEK = dict(
 )
 
 
-def document(proofs: Iterable[Named]) -> Iterator[str]:
+def document(answers: Iterable[Named]) -> Iterator[str]:
     yield _PREAMBLE
-    for name, sequent, proof in proofs:
+    for name, sequent, proof, countermodel in answers:
         heading = rf"\texttt{{{_text(name)}}}\\* ${pretty_sequent(sequent, _SIGNS)}$"
         yield rf"\par\bigskip\filbreak{{\raggedright {heading}\par}}\nobreak\medskip"
-        indent = min(1, 14 / (1 + max(line.depth for line in proof)))
-        yield rf"\setlength{{\fitchindent}}{{{indent:.3f}em}}"
-        for number, line in enumerate(proof, 1):
-            if line.rule == ASSUMPTION and number > 1:
-                yield rf"\fitchgap{{{line.depth}}}"
-            formula, rule = pretty(line.formula, _SIGNS), justification(line).replace("-", "--")
-            yield rf"\fitchline{{{number}}}{{{line.depth + 1}}}{{{formula}}}{{{rule}}}"
-            if line.rule == ASSUMPTION or number == len(sequent.premises):
-                yield rf"\fitchstroke{{{line.depth + 1}}}"
+        if countermodel is None:
+            yield from _boxes(in_users_terms(sequent, proof), len(sequent.premises))
+            continue
+        yield rf"{verdict_on(countermodel)}\par\nobreak\smallskip"
+        for role, subject, remark in countermodel_rows(sequent, countermodel, _SIGNS):
+            yield rf"\modelline{{{role}}}{{{subject}}}{{{remark}}}"
     yield r"\end{document}"
+
+
+def _boxes(proof: Proof, premises: int) -> Iterator[str]:
+    indent = min(1, 14 / (1 + max(line.depth for line in proof)))
+    yield rf"\setlength{{\fitchindent}}{{{indent:.3f}em}}"
+    for number, line in enumerate(proof, 1):
+        if line.rule == ASSUMPTION and number > 1:
+            yield rf"\fitchgap{{{line.depth}}}"
+        formula, rule = (
+            pretty(line.formula, _SIGNS),
+            justification(proof, line).translate(_RULE_SIGNS),
+        )
+        yield rf"\fitchline{{{number}}}{{{line.depth + 1}}}{{{formula}}}{{{rule}}}"
+        if line.rule == ASSUMPTION or number == premises:
+            yield rf"\fitchstroke{{{line.depth + 1}}}"
 
 
 def _text(text: str) -> str:
@@ -78,4 +103,12 @@ def _atom(name: str) -> str:
     return name if is_letter else rf"\textit{{{_text(name)}}}"
 
 
-_SIGNS = Signs(r"\neg ", r"\land", r"\lor", r"\to", r"\bot", r"\vdash", _atom)
+_SIGNS = Signs(r"\neg ", r"\land", r"\lor", r"\to", r"\bot", r"\vdash", _atom, r"\leftrightarrow")
+_RULE_SIGNS = str.maketrans(
+    {
+        usual: f"${ours}$"
+        for usual, ours in zip(Signs(), _SIGNS, strict=True)
+        if isinstance(usual, str)
+    }
+    | {"-": "--"}
+)

@@ -4,26 +4,31 @@ from collections.abc import Iterable, Iterator
 
 from natded.logic.calculus import ASSUMPTION, RULES
 from natded.logic.export import Named
-from natded.logic.export.drawing import Signs, as_typed, pretty
-from natded.logic.formula import atoms
+from natded.logic.export.drawing import Signs, as_typed, draw_countermodel, pretty, verdict_on
+from natded.logic.formula import AND, NOT, OR, Formula, Iff, atoms
 from natded.logic.proof import are_open, boxes_of
 
 # An atom with one of these names would hide Lean's own, which then need `_root_.` before them.
-_USED_NAMES = {"And", "Or", "False", "Classical"}
+_USED_NAMES = {"And", "Or", "Iff", "False", "Classical"}
 # No atom can hold a subscript, so none can hide a line.
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
-def document(proofs: Iterable[Named]) -> Iterator[str]:
+def document(answers: Iterable[Named]) -> Iterator[str]:
     yield "set_option autoImplicit false"
     yield "set_option linter.unusedVariables false"
     yield "set_option maxRecDepth 100000"
-    for number, named in enumerate(proofs, 1):
-        yield from ("", f"-- {named.name}", *_theorem(number, named))
+    for number, named in enumerate(answers, 1):
+        yield from ("", f"-- {named.name}")
+        if (refuting := named.countermodel) is None:
+            yield from _theorem(number, named)
+        else:
+            drawn = draw_countermodel(named.sequent, refuting).splitlines()
+            yield from (f"-- {line}" for line in (verdict_on(refuting), *drawn))
 
 
 def _theorem(number: int, named: Named) -> Iterator[str]:
-    _, (premises, conclusion), proof = named
+    _, (premises, conclusion), proof, _ = named
     names = [as_typed(name) for name in atoms(line.formula for line in proof)]
     root = "_root_." * bool(_USED_NAMES.intersection(names))
     signs = Signs(falsum=f"{root}False", atom=_atom)
@@ -31,6 +36,10 @@ def _theorem(number: int, named: Named) -> Iterator[str]:
     for at, premise in enumerate(premises):
         yield f"    ({_label('h', at)} : {pretty(premise, signs)})"
     yield f"    : {pretty(conclusion, signs)} :="
+    for at, premise in enumerate(premises):
+        if _has_iff(premise):
+            label, spelt_out = _label("h", at), pretty(proof[at].formula, signs)
+            yield f"  have {label} : {spelt_out} := {_converted(premise, label, root, unfold=True)}"
     boxes = list(boxes_of(proof))
     # The latest line directly inside each box. A box is a function that returns its last.
     latest = {around: at for at, around in enumerate(boxes)}
@@ -46,7 +55,39 @@ def _theorem(number: int, named: Named) -> Iterator[str]:
         lines, cited_boxes = RULES[name].split(cites)
         cited = [_label("h", c) for c in lines] + [_label("b", start) for start, _ in cited_boxes]
         yield f"{'  ' * (depth + 1)}have {stated} := {RULES[name].lean.format(*cited, root=root)}"
-    yield f"  {_label('h', latest[()])}"
+    yield f"  {_converted(conclusion, _label('h', latest[()]), root, unfold=False)}"
+
+
+def _has_iff(formula: Formula) -> bool:
+    return isinstance(formula, Iff) or any(map(_has_iff, formula.parts))
+
+
+def _converted(formula: Formula, term: str, root: str, *, unfold: bool) -> str:
+    """The proof holds each biconditional as two implications, which Lean takes for another type.
+
+    Given a `term` of the user's formula, this `unfold`s it to one of the proof's. Or the reverse.
+    """
+    if not _has_iff(formula):
+        return term
+
+    def part(at: int, term: str, unfold: bool = unfold) -> str:
+        return _converted(formula.parts[at], term, root, unfold=unfold)
+
+    if formula.op == AND:
+        is_iff = isinstance(formula, Iff)
+        left, right = ("Iff.mp", "Iff.mpr") if is_iff and unfold else ("And.left", "And.right")
+        both = f"{root}{'Iff' if is_iff and not unfold else 'And'}.intro"
+        body = f"{both} {part(0, f'({root}{left} x₀)')} {part(1, f'({root}{right} x₀)')}"
+    elif formula.op == OR:
+        cases = (
+            f"(fun x₁ => {root}Or.{side} {part(at, 'x₁')})"
+            for at, side in enumerate(("inl", "inr"))
+        )
+        body = f"{root}Or.elim x₀ {' '.join(cases)}"
+    else:
+        applied = f"(x₀ {part(0, 'x₁', not unfold)})"
+        body = f"fun x₁ => {applied if formula.op == NOT else part(1, applied)}"
+    return f"(have x₀ := {term}; {body})"
 
 
 def _label(letter: str, index: int) -> str:

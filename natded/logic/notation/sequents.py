@@ -21,6 +21,7 @@ from natded.logic.formula import (
     NOT,
     OR,
     Formula,
+    Iff,
     atom,
     atoms,
     compound,
@@ -41,13 +42,18 @@ def _word(word: str) -> str:
 
 # The turnstiles that may end an argument whose premises stand on lines of their own.
 THEREFORE = rf"∴|(?<!\\)\/(?!\\)|{_word('therefore')}|{_latex('therefore')}"
-TURNSTILE = rf":\|-:|(?<!_)\|[-=]|[⊢⊦⊨]|{_latex('vdash')}|{THEREFORE}"
+TURNSTILE = rf":\|-:|(?<!_)\|[-=]|[⊢⊦⊨]|{_latex('vdash', 'vDash', 'models')}|{THEREFORE}"
 _DOUBLE_ARROW = rf"(?<![<=])==?>|⇒|{_latex('Rightarrow', 'implies')}"
 _SINGLE_ARROW = rf"(?<![<=-])-?-?>|[→⟶⊃]|{_latex('to', 'rightarrow', 'supset')}"
-_IFF = rf"<--?>|<=>|[↔⟷⇔≡]|{_latex('leftrightarrow', 'iff', 'equiv')}"
+_IFF = rf"<--?>|<=>|[↔⟷⇔≡]|{_latex('leftrightarrow', 'Leftrightarrow', 'iff', 'equiv')}"
 _NOT = rf"[~¬∼!]|-(?!-?>)|{_latex('neg', 'lnot', 'sim')}|not(?!\w)"
 _FALSUM = rf"[⊥#]|_\|_|{_latex('bot')}|{_word('false')}"
 _TRUTH = rf"⊤|{_latex('top')}|{_word('true')}"
+_OR = rf"\|\|?|∨|\\\/|{_latex('lor', 'vee')}"
+_AND = rf"&&?|[∧^·•⋅.]|\/\\|{_latex('land', 'wedge')}"
+# The patterns of the connectives, for other readers.
+SIGNS = {"not": _NOT, "and": _AND, "or": _OR, "iff": _IFF, "falsum": _FALSUM}
+SIGNS["implies"] = f"{_DOUBLE_ARROW}|{_SINGLE_ARROW}"
 
 _LETTER = r"(?!v)[^\W\d_]\d*"
 _OPERATOR_WORD = r"(?:and|or|v|(?i:therefore))(?!\w)"
@@ -69,8 +75,8 @@ _GRAMMAR = rf"""
     _SEPARATOR: /[,;]/
     _IFF.2: /{_IFF}/
     IMPLIES.2: /{_DOUBLE_ARROW}|{_SINGLE_ARROW}/
-    OR.2: /\|\|?|∨|\\\/|{_latex("lor", "vee")}|or(?!\w)|v(?:(?!\w)|(?={_JOINED}))/
-    AND.2: /&&?|[∧^·•⋅.]|\/\\|{_latex("land", "wedge")}|and(?!\w)/
+    OR.2: /{_OR}|or(?!\w)|v(?:(?!\w)|(?={_JOINED}))/
+    AND.2: /{_AND}|and(?!\w)/
     _NOT.2: /{_NOT}/
     FALSUM.2: /{_FALSUM}/
     TRUTH.2: /{_TRUTH}/
@@ -91,27 +97,30 @@ _REFUSED = {
     r"^\s*-\s": "may be a bullet or a negation; remove it, or write '~'",
     r"^\s*\w+\.\s": "may be a label or a conjunction; remove it, or write '&'",
     rf"(?<!\w){_RUN_TOGETHER}(?!\w)": "may be one atom or several; rename it, or add spaces",
-    rf"[∀∃]|{_latex('forall', 'exists')}|(?<!\w)(?:[AEV][w-z])+[A-Z.]\w*": (
-        "looks like a quantifier, and this logic has none"
+    rf"[∀∃]|{_latex('forall', 'exists')}|(?<!\w)(?:[AEV][w-z])+[A-Z.]\w*|\b(?:forall|exists) \w": (
+        "looks like a quantifier, and those are outside this logic, which is propositional"
     ),
 }
 
 
 def parse_typed(text: str) -> Sequent:
-    """Reads a typed sequent, keeping the names of its atoms. `F` and `T` are letters."""
-    if len(text) > MAX_CHARACTERS:
-        raise LimitError(f"the sequent has more than {MAX_CHARACTERS:,} characters")
-    text = unicodedata.normalize("NFKC", text).replace("−", "-")
-    for pattern, cause in _REFUSED.items():
-        if found := re.search(pattern, text):
-            raise InputError(f"column {found.start() + 1}: {found[0].strip()[:40]!r} {cause}")
+    """Reads a typed sequent, keeping the names of its atoms. `F` and `T` are letters.
+
+    Each biconditional in it is an `Iff`.
+    """
+    text = _normalised(text)
     sequent = _parse(text)
     if not re.search(TURNSTILE, text):
         _check_bare_formula(text, sequent.conclusion)
-    names = atoms(sequent.formulas)
-    if reserved := [name for name in ("SEQ", "PRF") if name in names]:
-        raise InputError(f"{reserved[0]} is a word of the file format: rename that atom")
-    return parse_prompt(sequent.prompt)
+    return sequent
+
+
+def parse_typed_formula(text: str) -> Formula:
+    """Reads one formula, as `parse_typed` would."""
+    text = _normalised(text)
+    if found := re.search(TURNSTILE, text):
+        raise InputError(f"column {found.start() + 1}: a formula has no {found[0]!r} in it")
+    return _parse(text).conclusion
 
 
 def with_constants(sequent: Sequent) -> Sequent:
@@ -121,6 +130,16 @@ def with_constants(sequent: Sequent) -> Sequent:
     return Sequent(tuple(premises), conclusion)
 
 
+def _normalised(text: str) -> str:
+    if len(text) > MAX_CHARACTERS:
+        raise LimitError(f"the sequent has more than {MAX_CHARACTERS:,} characters")
+    text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    for pattern, cause in _REFUSED.items():
+        if found := re.search(pattern, text):
+            raise InputError(f"column {found.start() + 1}: {found[0].strip()[:40]!r} {cause}")
+    return text
+
+
 def _parse(text: str) -> Sequent:
     try:
         sequent = _parser().parse(text)
@@ -128,9 +147,30 @@ def _parse(text: str) -> Sequent:
         ended = isinstance(error, lark.UnexpectedToken) and error.token.type == "$END"
         at = len(text.rstrip()) if ended else error.pos_in_stream or 0
         found = "the sequent breaks off" if ended else f"{text[at : at + 12]!r} cannot stand here"
-        raise InputError(f"column {at + 1}: {found}") from None
+        raise InputError(f"column {at + 1}: {found}; {_advice(text[:at], text[at:])}") from None
     assert isinstance(sequent, Sequent)
+    if reserved := [name for name in ("SEQ", "PRF") if name in atoms(sequent.formulas)]:
+        raise InputError(f"{reserved[0]} is a word of the file format: rename that atom")
+    parse_prompt(sequent.prompt)  # It must be within the limits of a prompt.
     return sequent
+
+
+def _advice(before: str, rest: str) -> str:
+    """Why the parser stopped between two texts, and a spelling that works."""
+    unclosed = sum(map(before.count, "([{")) - sum(map(before.count, ")]}"))
+    after_formula = bool(re.search(r"(?:[\w)\]}⊥⊤])\s*$", before[-40:]))
+    after_formula &= not re.search(r"(?:\b(?:v|or|and|not)|\\\w+)\s*$", before[-40:])
+    if re.search(r"\w$", before[-1:]) and re.match(r"\(\w+[,)]", rest):
+        return "predicates are outside this logic, so write one atom, as in 'Pa'"
+    if re.match(_OPERAND, rest) and after_formula:
+        return "a connective or a comma is missing, as in 'p & q' or 'p, q |- r'"
+    if rest and not re.match(rf"[,;)\]}}]|v|or|and|{TURNSTILE}|{'|'.join(SIGNS.values())}", rest):
+        return "the signs are ~ & v -> <-> and |-, and an atom starts with a letter"
+    if not after_formula:
+        return "a formula is missing, as the q is in 'p & q'. For falsum write 'false'"
+    if unclosed or rest[:1] in (")", "]", "}"):
+        return "the brackets do not match, as they do in '(p & q) v r'"
+    return "a sequent is its premises, one turnstile and one conclusion, as in 'p, q |- p & q'"
 
 
 def _check_bare_formula(text: str, formula: Formula) -> None:
@@ -161,7 +201,10 @@ class _Builder(lark.Transformer[lark.Token, Sequent]):
         return formulas
 
     def both_ways(self, left: Formula, right: Formula) -> Formula:
-        return _join(AND, _join(IMPLIES, left, right), _join(IMPLIES, right, left))
+        both = _join(AND, _join(IMPLIES, left, right), _join(IMPLIES, right, left))
+        iff = Iff(both)
+        iff.op, iff.parts = both.op, both.parts
+        return iff
 
     def binary(self, left: Formula, sign: lark.Token, right: Formula) -> Formula:
         return _join({"IMPLIES": IMPLIES, "OR": OR, "AND": AND}[sign.type], left, right)
