@@ -1,4 +1,4 @@
-"""The stepwise track: one action per state, on the data and targets of `onepass`."""
+"""The stepwise track: one action per state, on targets that grow as the model learns."""
 
 from ml_collections import ConfigDict
 
@@ -11,8 +11,11 @@ def get_config(variant: str = "") -> ConfigDict:
     config.model.update(format="stepwise", layers=5, marks=True, reach=True)
     config.model.update(max_prompt=2_048, max_steps=2_000)
     config.train.update(steps=400, batch=48)
-    config.rl.update(rounds=40, anneal_rounds=41, fresh=150, largest=25, growth_rounds=6)
-    config.rl.update(variants=250, edits=6, symbols=130, deepen=0.2)
-    config.rl.update(retry=0, stumbles=300, temperature=1.1, max_steps=120)
-    config.rl.update(memory=6, steps=56, batch=12, replay=0.08, frozen_every=20, eval_every=10)
+    config.rl.update(rounds=72, anneal_rounds=73, largest=25, growth_rounds=6, deepen=0.2)
+    config.rl.update(fresh=200, retry=0, stumbles=200)
+    config.rl.update(variants=350, edits=6, rephrase=0.4, symbols=130)
+    config.rl.update(attempts=5, temperature=1.1, max_steps=120)
+    config.rl.update(tighten=True, brevity=4.0, mistakes=16, memory=6)
+    config.rl.update(steps=56, batch=12, replay=0.08, frozen_every=36, eval_every=24)
+    config.measure.k = 256
     return with_variant(config, variant)

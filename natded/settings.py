@@ -225,6 +225,8 @@ class RLSettings(Section):
     """Edits of the last round's targets to pose: smaller if it failed, larger if it was easy."""
     edits: int = _within(1, 1, 100)
     """The most edits that make a larger variant."""
+    rephrase: float = _within(0.0, 0, 1)
+    """The chance that such an edit only says a subformula with other connectives."""
     symbols: int = _within(65, 5)
     """The most symbols in a variant."""
     retry: int = _within(0, 0)
@@ -247,6 +249,12 @@ class RLSettings(Section):
     """Also pretrain a model with these positions, and pool its extra attempts. Off-track."""
     keep: str = _one_of("all", "shortest")
     """Keep `all` distinct proofs, or each target's `shortest`, drawn more often if it was hard."""
+    tighten: bool = False
+    """Also prune from harvested proofs each box whose assumption turned out not to be needed."""
+    brevity: float = _within(0.0, 0, 100)
+    """A target also counts as hard by this times the share of lines that its attempts wasted."""
+    mistakes: int = _within(0, 0)
+    """Actions that ended the round's attempts, to make less likely in each update."""
     memory: int = _within(0, 0)
     """Train on the proofs of this many latest rounds. 0 is all."""
     restart: bool = True
@@ -359,6 +367,8 @@ class Settings(Section):
             raise InputError("rl.twin: a twin needs rl.extra_attempts")
         if self.rl.twin and self.train.start:
             raise InputError("rl.twin: a twin has other positions, so it cannot use train.start")
+        if self.rl.algorithm == "grpo" and (self.rl.mistakes or self.rl.brevity):
+            raise InputError("rl.algorithm: grpo needs rl.mistakes=0 and rl.brevity=0")
         if self.rl.algorithm == "grpo" and (self.rl.restart or self.rl.attempts < 2):
             raise InputError("rl.algorithm: grpo needs rl.restart=false, and 2 or more rl.attempts")
         own = (self.data.proof_files, self.data.target_files, self.data.eval_files)

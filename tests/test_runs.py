@@ -13,6 +13,7 @@ from natded.analysis.statistics import paired, rate
 from natded.data.keys import theorem_key
 from natded.logic.checker import Verdict, judge
 from natded.logic.sequent import parse_prompt
+from natded.settings import RLSettings
 from natded.training.checkpoints import Stage
 from natded.training.harvest import Harvest, Tally
 
@@ -120,7 +121,7 @@ def test_renumbered_and_padded_copies_count_as_one_proof():
     verdicts = [judge(parse_prompt(prompt), text) for text in texts]
     for _ in range(5):
         tally.add(prompt, verdicts)
-        harvest.add({"name": "one", "prompt": prompt}, verdicts, "all", round=1)
+        harvest.add({"name": "one", "prompt": prompt}, verdicts, RLSettings(), round=1)
     assert (tally.frontier, len(list(harvest.records()))) == (0, 1)
     for name in "ABCD":
         other = prompt.replace("Q )", f"( {name} v P ) )")

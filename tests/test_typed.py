@@ -218,3 +218,14 @@ def test_every_unreadable_line_is_reported_with_a_spelling_that_works(cli, tmp_p
     assert (status, out) == (2, "")
     for number, pair in enumerate(zip(messages.splitlines(), lines.values(), strict=True), 1):
         assert re.search(f"line {number}, .*{pair[1]}", pair[0])
+
+
+@pytest.mark.parametrize("case", rows(ROOT / "tests/cases/more_sheets.jsonl"))
+def test_an_odd_sheet_is_read_as_meant_or_refused(case, tmp_path):
+    (tmp_path / case["file"]).write_text(case["text"], "utf-8")
+    try:
+        read = [record["prompt"] for record in natded.verify(tmp_path / case["file"])]
+    except InputError:
+        assert case["may_refuse"]
+    else:
+        assert read == [parse_typed(typed).prompt for typed in case["meant"]]

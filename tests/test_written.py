@@ -20,7 +20,7 @@ from natded.logic.truth import refuting_row
 from natded.search.expansion import judge_written
 from natded.search.tableau import tableau_proof
 
-CASES = rows(ROOT / "tests/cases/written.jsonl")
+CASES = rows(ROOT / "tests/cases/written.jsonl") + rows(ROOT / "tests/cases/more_written.jsonl")
 SIGNS = [
     Signs(),
     Signs("~", "&", "v", "->", "_|_"),
@@ -173,6 +173,8 @@ def test_derived_rules_and_loose_forms_expand(typed, text, constructive):
         ("p & q |- q", "1 p & q PR\n2 p &E 1", "line 2: the proof ends on p, which is not the"),
         ("p & q |- q", "1 p & q PR\n2 p obviously\n3 q &E 1", "line 2: 'p obviously' does not end"),
         ("p & q |- q", "1 p & q PR\n2 (q &E 1", "line 2: in '(q', column 3"),
+        ("p & q |- q", "1 p & q PR\n2 q", "line 2: q has no rule"),
+        ("p |- q", "```\n1 p PR\n2 q R 1\n```\nProved by MP.", "line 2: R does not give"),
         ("p |- p", "It is plain.", "no line has a formula and a rule"),
     ],
 )
@@ -210,7 +212,7 @@ def test_any_text_gets_a_verdict(prompt, text):
 
 
 @pytest.mark.parametrize(
-    "piece", [" ", "| ", "1 ", "(", "p & ", "R 1 ", "1, ", "; ", "_{", "# ", "a. "]
+    "piece", [" ", "| ", "1 ", "(", "p & ", "R 1 ", "1, ", "; ", "_{", "# ", "a. ", "1", "$"]
 )
 def test_a_long_line_of_anything_is_read_quickly(piece, tmp_path):
     line = f"1 p{piece * (150_000 // len(piece))} R 1"

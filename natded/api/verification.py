@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from natded.api.answers import Answer
 from natded.data.records import Source, placed_problem, records_of, theorem_and_attempt, to_problem
-from natded.errors import LimitError
+from natded.errors import InputError, LimitError
 from natded.files import Record
 from natded.logic.calculus import RULES, Calculus, calculus_of
 from natded.logic.checker import judge
@@ -52,6 +52,8 @@ def check(theorem: str | Record, proof: str, *, logic: str = "classical") -> Ans
 
     A proof in the public format is held to that format. Any other is read as people write them.
     """
+    if not isinstance(proof, str):
+        raise InputError(f"the proof must be text, and not {type(proof).__name__}")
     field = "written"
     with contextlib.suppress(ProofError):
         parse_proof(proof)

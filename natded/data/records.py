@@ -21,7 +21,7 @@ MAX_LINE_CHARACTERS = 8_000_000
 MAX_SHEET_CHARACTERS = 32_000_000
 
 _TEXT = re.compile(r"(.*?(?<!\S)PRF(?!\S)) ?(.*)", re.DOTALL)
-_JSON = re.compile(r"""\s*(\[\s*$|\[?\s*("|\{\s*(["']|\}?\s*$)))""")
+_JSON = re.compile(r"""\s*+(\[\s*+$|\[?\s*+("|\{\s*+(["']|\}?\s*+$)))""")
 _SEQUENT = re.compile(r"^THM |\|[-=]|[⊢⊦∴⊨]|\\vdash| therefore ")
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
 
@@ -146,14 +146,14 @@ def _numbered(path: PathLike) -> Iterator[tuple[str, Record]]:
         return
     first, lines = start[0][1], itertools.chain(start, lines)
     records: Iterable[tuple[str, Record]]
-    if name.lower().endswith((".jsonl", ".json")) or _JSON.match(first):
-        records = _array(lines, name) if first.lstrip()[:1] == "[" else _objects(lines, name)
-    elif delimiter := tables.delimiter_of(first, name):
+    if delimiter := tables.delimiter_of([line for _, line in start], name):
         records = tables.rows(_spaced(_whole(lines, name)), delimiter, name)
+    elif name.lower().endswith((".jsonl", ".json")) or _JSON.match(first):
+        records = _array(lines, name) if first.lstrip()[:1] == "[" else _objects(lines, name)
     elif first.split()[0] == "THM" and all(line.split()[0] == "THM" for _, line in start):
         records = (_named(Item(*line)) for line in lines)
     elif fitch.is_document([line for _, line in start]):
-        records = fitch.read_back(lines)
+        records = fitch.read_back(list(_whole(lines, name)), name)
     else:
         records = map(_named, items_in(_whole(lines, name), name))
     yield from ((f"{name}, {place}", record) for place, record in records)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from natded.logic.formula import (
     AND,
     IMPLIES,
+    MEANINGS,
     NOT,
     OR,
     Formula,
@@ -37,6 +38,23 @@ def larger(rng: random.Random, other: Sequent, sequent: Sequent) -> Sequent:
             rng, sequent, other
         )
     return rng.choices((_deeper, _padded, _instance), (4, 2, 1))[0](rng, sequent)
+
+
+def rephrased(rng: random.Random, sequent: Sequent) -> Sequent:
+    """The same classical claim, with one connective put in terms of another and negation."""
+    formulas = list(sequent.formulas)
+    at = rng.choice([rng.randrange(len(formulas)), len(formulas) - 1])
+    if wholes := [f for f in subformulas([formulas[at]]) if f.op in _BINARY]:
+        old, op = rng.choice(wholes), rng.choice(_BINARY)
+        # Each connective is a disjunction with some of its whole and its parts negated.
+        whole_is, *parts_are = MEANINGS[old.op]
+        sides = rng.sample(list(zip(old.parts, parts_are, strict=True)), 2)
+        parts = (
+            _signed(f, was == now) for (f, was), now in zip(sides, MEANINGS[op][1:], strict=True)
+        )
+        new = _signed(compound(op, *parts), whole_is == MEANINGS[op][0])
+        formulas[at] = _replaced(formulas[at], old, new)
+    return _sequent(formulas)
 
 
 def deepened(rng: random.Random, sequent: Sequent, chance: float) -> Sequent:
@@ -157,6 +175,12 @@ def _beside(
 
 def _joined(rng: random.Random, one: Formula, other: Formula) -> Formula:
     return compound(rng.choice(_BINARY), *rng.sample([one, other], 2))
+
+
+def _signed(formula: Formula, stays: bool) -> Formula:
+    if stays:
+        return formula
+    return formula.parts[0] if formula.op == NOT else compound(NOT, formula)
 
 
 def _replaced(formula: Formula, old: Formula, new: Formula) -> Formula:

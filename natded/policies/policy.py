@@ -87,6 +87,11 @@ class Attempt(NamedTuple):
     log_probs: tuple[float, ...] = ()
 
     @property
+    def stumbled(self) -> bool:
+        """Whether it is known that the last choice was a wrong one."""
+        return self.kind in ("illegal", "loop", "dead end")
+
+    @property
     def text(self) -> str:
         return self.proof if isinstance(self.proof, str) else proof_text(self.proof)
 
@@ -129,6 +134,10 @@ class Policy(Learner):
     def last_state(self, sequent: Sequent, trace: Trace) -> Sequent | None:
         """A theorem that puts the last choice of `trace` to the model again, if there is one."""
         return None
+
+    def last_mistake(self, sequent: Sequent, trace: Trace) -> list[Example]:
+        """Examples whose loss falls as the last choice of `trace` gets less likely, if any."""
+        return []
 
     def examples(self, sequent: Sequent, proof: Proof) -> list[Example]:
         return self.encode(sequent, self.trace(sequent, proof))

@@ -53,7 +53,7 @@ FORMATS = {
         "",
         "natded.policies.stepwise:StepwisePolicy",
         "stepwise",
-        (*_ORACLES, "rl.stumbles", "model.marks", "model.reach"),
+        (*_ORACLES, "rl.stumbles", "rl.mistakes", "model.marks", "model.reach"),
     ),
 }
 

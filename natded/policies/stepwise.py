@@ -19,7 +19,7 @@ from natded.logic.formula import subformulas
 from natded.logic.proof import Proof, ProofError
 from natded.logic.sequent import Sequent
 from natded.model import devices
-from natded.model.blocks import Probe, unprobed
+from natded.model.blocks import HIDDEN, Probe, unprobed
 from natded.model.state_encoder import StateEncoder
 from natded.policies.learner import Params
 from natded.policies.policy import Attempt, Choice, Policy, Reading, Sampling, Trace, likeliest
@@ -73,10 +73,18 @@ class StepwisePolicy(Policy):
         machine = played(sequent, trace[:-1])
         return Sequent(tuple(machine.scope), machine.goal)
 
+    def last_mistake(self, sequent: Sequent, trace: Trace) -> list[Example]:
+        """A negative answer stands for any action but that one."""
+        view = stepwise.view(played(sequent, trace[:-1]), self.settings.marks)
+        tokens, answers = stepwise.encode_state(*view).example(trace[-1])
+        return [Example(tokens, -answers)]
+
     def log_probs(self, params: Params, batch: Example, temperature_B: Any = 1.0) -> jax.Array:
         logits = self.apply(params, batch.tokens) / jnp.reshape(temperature_B, (-1, 1))
-        chosen_BxLxA = jax.nn.one_hot(batch.answers - 1, len(ACTIONS))
-        return (chosen_BxLxA * jax.nn.log_softmax(logits).reshape(chosen_BxLxA.shape)).sum(axis=-1)
+        chosen_BxLxA = jax.nn.one_hot(abs(batch.answers) - 1, len(ACTIONS))
+        log_probs = jax.nn.log_softmax(logits).reshape(chosen_BxLxA.shape)
+        others_B = jax.nn.logsumexp(log_probs + HIDDEN * chosen_BxLxA, axis=(1, 2))
+        return jnp.where(batch.answers < 0, others_B[:, None], (chosen_BxLxA * log_probs).sum(-1))
 
     def attempts(
         self, params: Params, sequents: Sequence[Sequent], sampling: Sampling

@@ -48,17 +48,25 @@ Updates = tuple[Loss, Iterator[Sequence[Any]]]
 
 
 def expert_iteration(data: RoundData) -> Updates:
-    """Supervised learning on the harvest."""
+    """Supervised learning on the harvest and, if asked, against the round's mistakes."""
     rl, corpus = data.rl, corpus_of(data.policy)
     found, weights = data.harvest.weighted(rl.keep, data.round - rl.memory + 1 if rl.memory else 0)
     count, below = data.own_count(len(found)), np.cumsum([0, *weights])
+    mistakes = _mistakes(data) if rl.mistakes else []
 
     def batch() -> list[Example]:
         chosen = np.searchsorted(below, data.rng.random(count) * below[-1], side="right") - 1
         own = [example for at in chosen for example in corpus.encoded(found[at].proof)]
+        if mistakes:
+            own += [mistakes[at] for at in data.rng.integers(len(mistakes), size=rl.mistakes)]
         return own + data.replayed(rl.batch - count)
 
     return data.policy.loss, iter(batch, None)
+
+
+def _mistakes(data: RoundData) -> list[Example]:
+    wrong = {(j.sequent, a.trace): None for j in data.judged for a in j.attempts if a.stumbled}
+    return [example for attempt in wrong for example in data.policy.last_mistake(*attempt)]
 
 
 class Sampled(NamedTuple):

@@ -27,7 +27,6 @@ _MOST_TRIES = 3
 _DRAWS_PER_TARGET = 20
 # How often a target is varied if no attempt proved it, if some did, and if all did.
 _FAILED, _HALF_SOLVED, _EASY = 1.0, 3.0, 0.7
-_WRONG_ACTION = ("illegal", "loop", "dead end")
 
 
 @dataclasses.dataclass
@@ -92,7 +91,7 @@ class Curriculum:
             (attempt.log_probs[-1], judged.sequent, attempt.trace)
             for judged in results
             for attempt in judged.attempts
-            if attempt.kind in _WRONG_ACTION
+            if attempt.stumbled
         }
         states = (policy.last_state(sequent, trace) for _, sequent, trace in sorted(wrong)[::-1])
         new = self._new("stumble", filter(None, states))
@@ -116,8 +115,10 @@ class Curriculum:
             return self._edited(parent.sequent, functools.partial(variants.smaller, rng))
         sequent = parent.sequent
         for _ in range(rng.randint(1, self._rl.edits)):
-            other = rng.choice(proved)
-            sequent = self._edited(sequent, functools.partial(variants.larger, rng, other))
+            edit = functools.partial(variants.larger, rng, rng.choice(proved))
+            if self._rl.rephrase and rng.random() < self._rl.rephrase:
+                edit = functools.partial(variants.rephrased, rng)
+            sequent = self._edited(sequent, edit)
         return sequent
 
     def _edited(self, sequent: Sequent, edit: Callable[[Sequent], Sequent]) -> Sequent:

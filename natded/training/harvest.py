@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, Self
 from natded.files import Record
 from natded.logic.checker import Verdict
 from natded.logic.proof import Proof, parse_proof, proof_text
+from natded.search.tightening import tightened
+from natded.settings import RLSettings
 
 FRONTIER_PROOFS = 5
 
@@ -61,7 +63,8 @@ class Harvest:
 
     Attributes:
       proofs: For each prompt, its pruned proofs.
-      failures: For each solved prompt, the share of its latest attempts that failed.
+      failures: For each solved prompt, the share of its latest attempts that failed, with
+        `rl.brevity` times the share of lines that the others wasted.
     """
 
     proofs: dict[str, list[Harvested]] = dataclasses.field(default_factory=dict)
@@ -79,15 +82,21 @@ class Harvest:
         proofs = {prompt: [h.record for h in found] for prompt, found in self.proofs.items()}
         return {"proofs": proofs, "failures": self.failures}
 
-    def add(self, target: Record, verdicts: Sequence[Verdict], keep: str, **origin: Any) -> None:
+    def add(
+        self, target: Record, verdicts: Sequence[Verdict], rl: RLSettings, **origin: Any
+    ) -> None:
         """Keeps `all` new proofs or the `shortest`, each marked with its `origin`."""
         prompt = target["prompt"]
         found = {verdict.pruned: len(verdict.proof) for verdict in verdicts if verdict.ok}
+        if rl.tighten:
+            found = {tightened(proof): written for proof, written in found.items()}
         if not found and prompt not in self.proofs:
             return
-        self.failures[prompt] = sum(not verdict.ok for verdict in verdicts) / len(verdicts)
+        fewest = min(map(len, found), default=0)
+        costs = [rl.brevity * (1 - fewest / len(v.pruned)) if v.ok else 1 for v in verdicts]
+        self.failures[prompt] = sum(costs) / len(verdicts)
         known = {harvested.proof: harvested for harvested in self.proofs.get(prompt, [])}
-        kept = list(known | found) if keep == "all" else [min(known | found, key=len)]
+        kept = list(known | found) if rl.keep == "all" else [min(known | found, key=len)]
         for proof in (proof for proof in kept if proof not in known):
             record = {"name": target["name"], "prompt": prompt, "proof": proof_text(proof)}
             lengths = {"n_lines": len(proof), "written_lines": found[proof]}

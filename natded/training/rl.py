@@ -121,7 +121,7 @@ class Loop:
 
     def _add_to_harvest(self, targets: list[Record], results: list[Judged], by: str) -> None:
         for target, judged in zip(targets, results, strict=True):
-            self.harvest.add(target, judged.verdicts, self.rl.keep, round=self.round, by=by)
+            self.harvest.add(target, judged.verdicts, self.rl, round=self.round, by=by)
             if target["prompt"] not in self.harvest.proofs:
                 self.curriculum.note_failure(target)
 

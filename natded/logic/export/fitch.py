@@ -1,9 +1,9 @@
 """Fitch boxes in plain text, which `verify` reads back."""
 
-import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from natded.errors import InputError
 from natded.files import Record
 from natded.logic.export import Named
 from natded.logic.export.drawing import draw_countermodel, draw_proof, pretty_sequent, verdict_on
@@ -26,16 +26,30 @@ def is_document(start: Sequence[str]) -> bool:
     return len(start) == 3 and "⊢" in start[1] and _is_answer(start[2])
 
 
-def read_back(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[str, Record]]:
+def read_back(lines: Sequence[tuple[int, str]], file: str) -> Iterator[tuple[str, Record]]:
     """Each item with its place, from the lines that are not blank. A proof is `written`."""
-    for is_answer, group in itertools.groupby(lines, lambda line: _is_answer(line[1])):
-        numbers, texts = zip(*group, strict=True)
-        if not is_answer:
-            place, record = f"line {numbers[-1]}", {"name": texts[0], "typed": " ".join(texts[1:])}
-        elif _DRAWN.match(texts[0]):
-            yield place, record | {"written": "\n".join(texts)}
-        else:
-            yield place, record
+    numbers, texts = zip(*lines, strict=True)
+
+    def is_name(at: int) -> bool:
+        return "⊢" in "".join(texts[at + 1 : at + 2])
+
+    at = 0
+    while at < len(texts):
+        if not is_name(at):
+            raise InputError(f"{file}, line {numbers[at]}: expected a name, and a sequent under it")
+        end = at + 2
+        while (
+            end < len(texts)
+            and _is_answer(texts[end])
+            and (_DRAWN.match(texts[end]) or not is_name(end))
+        ):
+            end += 1
+        record, answer = {"name": texts[at], "typed": texts[at + 1]}, "\n".join(texts[at + 2 : end])
+        yield (
+            f"line {numbers[at + 1]}",
+            record | ({"written": answer} if _DRAWN.match(answer) else {}),
+        )
+        at = end
 
 
 def _is_answer(line: str) -> bool:

@@ -34,8 +34,8 @@ _SPELLINGS = {
     rf"{_AND}{_ELIM}{_SIDE}|simp\.?|simplification": ["ANDE1", "ANDE2"],
     rf"{_OR}{_INTRO}{_SIDE}|add\.?|addition": ["ORI1", "ORI2"],
     rf"{_OR}{_ELIM}|(?:proof by )?cases": ["ORE"],
-    rf"{_IMPLIES}{_INTRO}|cp|conditional proof": ["IMPI"],
-    rf"{_IMPLIES}{_ELIM}|mpp?|m\.p\.|modus ponens": ["IMPE"],
+    rf"{_IMPLIES}{_INTRO}|i{_IMPLIES}|cp|conditional proof": ["IMPI"],
+    rf"{_IMPLIES}{_ELIM}|e{_IMPLIES}|mpp?|m\.p\.|modus ponens": ["IMPE"],
     rf"{_NOT}{_INTRO}": ["NEGI"],
     rf"{_NOT}{_ELIM}": ["NEGE", "DN"],
     rf"{_FALSUM}{_INTRO}|contradiction|contra": ["NEGE"],
@@ -50,17 +50,19 @@ _SPELLINGS = {
     r"lem|tnd|(?:law of )?excluded middle": ["LEM"],
     r"dem?|dm|de ?morgan(?:['’]?s)?(?: laws?)?": ["DEM"],
 }
-_NUMBER = r"(?:(?-i:N|L)|lines? )?\d{1,9}"
+_CLOSING = {"IP", "LEM", *(name for name in RULES if RULES[name].boxes)}
+_NUMBER = r"(?:(?:(?-i:N|L)|lines? )?\d{1,9}|\(\d{1,9}\))"
 _DASH = r"\s*(?:--?|[–—]|\.\.|to)\s*"
 _CITES = rf"{_NUMBER}(?:(?:{_DASH}|\s*(?:[,;]\s*(?:and )?|and )|\s+){_NUMBER}){{0,5}}"
 _BEFORE = rf"(?:(?:from |by )?(?P<before>{_CITES})[\s,:]*)?(?:by |via |using )?"
-_AFTER = rf"(?:[\s,:]*(?:from |on |of |with |using )?[(\[]?(?P<after>{_CITES})[)\]]?)?"
-_REMARK = r"(?:[\s,;]*\([^()]*\)|[\s,;]+(?:for|to show|discharg\w+|closing) [^\[\]]*?)?"
+_ALIAS = r"\)?(?:\s?\([^()\d]*\))?"
+_AFTER = rf"(?:[\s,:]*(?:from |on |of |with |using )?[(\[]??(?P<after>{_CITES})[)\]]?)?"
+_REMARK = r"(?:[\s,;]*\([^()]*\)|[\s,;]+(?:for|to show|discharg\w+|closing) [^\[\]]*?|\s+[—–].*)?"
 # Our own names come first, so that `ANDE1` means that rule alone.
 _NAMES = {name: [name] for name in RULES if name != "R"} | _SPELLINGS
 _RULE = "|".join(f"(?P<rule{at}>{spelling})" for at, spelling in enumerate(_NAMES))
 _JUSTIFICATION = re.compile(
-    rf"(?:[(\[]\s*)?{_BEFORE}(?:{_RULE})(?![^\W\d]){_AFTER}{_REMARK}[\s,]*+[)\]]?[\s.;]*",
+    rf"(?:[(\[]\s*)?{_BEFORE}(?:{_RULE})(?![^\W\d]){_ALIAS}{_AFTER}{_REMARK}[\s,]*+[)\]]?[\s.;✓✔∎□■]*",
     re.IGNORECASE,
 )
 _START = re.compile(r"(?<=[\s:|—–])\S|(?<=\S)[(\[]")
@@ -76,6 +78,17 @@ class Justification(NamedTuple):
     text: str
     rules: list[str]
     cites: list[tuple[int, ...]]
+
+    @property
+    def boxes(self) -> list[tuple[int, int]]:
+        """The first and the last number of each box that it cites."""
+        if ranges := [(cite[0], cite[1]) for cite in self.cites if len(cite) == 2]:
+            return ranges
+        if _CLOSING.isdisjoint(self.rules):
+            return []
+        numbers = [cite[0] for cite in self.cites] * (2 if len(self.cites) == 1 else 1)
+        numbers = numbers[len(numbers) % 2 :]
+        return list(zip(numbers[::2], numbers[1::2], strict=True))
 
 
 def endings(line: str) -> Iterator[tuple[str, Justification]]:

@@ -94,6 +94,7 @@ _RUN_TOGETHER = (
 _REFUSED = {
     r"\|--(?!>)": "may be a long turnstile or one before a negation; write '|-' or '|- ~'",
     r"\|\|-": "may be a turnstile or an or before a negation; write '|-' or 'v ~'",
+    r"\t(?:op|herefore)\b|\neg\b": "may be LaTeX that lost its backslash; in JSON write two",
     r"^\s*-\s": "may be a bullet or a negation; remove it, or write '~'",
     r"^\s*\w+\.\s": "may be a label or a conjunction; remove it, or write '&'",
     rf"(?<!\w){_RUN_TOGETHER}(?!\w)": "may be one atom or several; rename it, or add spaces",
@@ -121,6 +122,11 @@ def parse_typed_formula(text: str) -> Formula:
     if found := re.search(TURNSTILE, text):
         raise InputError(f"column {found.start() + 1}: a formula has no {found[0]!r} in it")
     return _parse(text).conclusion
+
+
+def is_ambiguous(text: str) -> bool:
+    """Whether a text would be refused for having two readings, or a quantifier."""
+    return any(re.search(pattern, text) for pattern in _REFUSED)
 
 
 def with_constants(sequent: Sequent) -> Sequent:

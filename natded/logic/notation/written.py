@@ -8,7 +8,6 @@
 A row has an optional number, bars or indentation for its depth, a formula and a justification.
 """
 
-import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -25,14 +24,20 @@ from natded.logic.sequent import Sequent
 MAX_CHARACTERS = 1_000_000
 
 _BARS = "|│┃┆║├┌└╎"
-_MARGIN = rf"[\s{_BARS}]*+"
+_MARGIN = rf"(?:[\s{_BARS}─]|_(?=\s))*+"
 _ROW = re.compile(
     rf"({_MARGIN})(?:(?i:line |step )?[(\[N]?([0-9]{{1,9}})(?:[.):\]]|(?![\w])))?({_MARGIN})(.*)"
 )
 _STROKE = re.compile(rf"[\s{_BARS}─━—–_=+:┼┤┬┴-]*|\s*(?i:qed|∎|□)\.?")  # noqa: RUF001
 _TABLE_ROW = re.compile(rf"\s*+\|\s*+([0-9]+)\.?\s*+\|({_MARGIN})(.*)\|")
 _PUBLIC = re.compile(r";\s*+(?=N[0-9]+ |QED)")
-_OPENER = re.compile(r"(?i:assume|suppose):? ")
+_OPENER = re.compile(r"(?i:assume|suppose):? |∴\s*")
+# What may stand around a row in Markdown or in a LaTeX array.
+_ORNAMENT = re.compile(r"^\s*+[->] (?=[0-9])|\*|\s[—–-]\s*+(?=\|?$)")  # noqa: RUF001
+_ARRAY_ROW = re.compile(r"\s*+[0-9]+\.?\s*+&")
+# An announced conclusion, as in `2. p / q`, or an assumption's purpose.
+_ASIDE = re.compile(r"\s(?:/|∴)(?!\\)\s.*|\s\(for [^()]*\)$|[\s.]$")
+_CITING = re.compile(r"\s:\S+\s[0-9][0-9,\s-]*$")
 _SUPPOSED = Justification("", [ASSUMPTION], [])
 
 
@@ -47,13 +52,18 @@ class Row(NamedTuple):
 
 
 class _Line(NamedTuple):
-    """A line of the text, with its row or else why it has none."""
+    """A line of the text, with its row or else why it has none.
+
+    It `is_apt` if it has a row with no atom that the sequent lacks. Prose seldom is.
+    """
 
     number: int | None
     bars: int
     column: int
+    text: str
     row: Row | None
     fault: str
+    is_apt: bool
 
 
 def read_rows(text: str, sequent: Sequent) -> list[Row]:
@@ -62,113 +72,136 @@ def read_rows(text: str, sequent: Sequent) -> list[Row]:
         raise ProofError("limit", f"the proof has more than {MAX_CHARACTERS:,} characters")
     # As in a prompt F is falsum, unless the sequent has that letter.
     values = {} if LETTER_F in atoms(sequent.formulas) else {LETTER_F: FALSUM}
-    runs = [run for run in _runs(text) if any(line.row and line.row.reason.text for line in run)]
-    if not runs:
+    names = {LETTER_F, *atoms(sequent.formulas)}
+    runs = [run for run in _runs(text, names) if any(line.row for line in run)]
+    if not any(line.row and line.row.reason.text for run in runs for line in run):
         raise ProofError("syntax", "no line has a formula and a rule, as in '3. q  ->E 1, 2'")
-    # A list of remarks may follow the proof, and few of those read as rows.
-    lines = max(runs[::-1], key=lambda run: 2 * sum(bool(line.row) for line in run) > len(run))
+    lines = max(runs[::-1], key=_likeness)
     rows = []
     for place, line in enumerate(lines, 1):
         number = place if line.number is None else line.number
         if line.row is None:
             raise ProofError("syntax", f"line {number}: {line.fault}")
         rows.append(line.row._replace(number=number, formula=substitute(line.row.formula, values)))
-    rows = list(_with_premises(rows, sequent))
-    depths = _drawn_depths(lines, rows) or _cited_depths(rows)
+    indents, slack = _indents(lines)
+    rows = list(_settled(rows, sequent, [indent > min(indents) + slack for indent in indents]))
+    depths = (
+        _drawn_depths(lines, rows) if max(indents) > min(indents) + slack else _cited_depths(rows)
+    )
     return [row._replace(depth=depth) for row, depth in zip(rows, depths, strict=True)]
 
 
-def _runs(text: str) -> Iterator[list[_Line]]:
+def _likeness(run: Sequence[_Line]) -> tuple[bool, bool]:
+    """How much like a proof some lines are, beside remarks that happen to read as rows."""
+    reasons = [line.row.reason for line in run if line.row and line.is_apt]
+    return any(reason.cites for reason in reasons), any(reason.text for reason in reasons)
+
+
+def _runs(text: str, names: set[str]) -> Iterator[list[_Line]]:
     """The lines of each proof. A code fence ends one, and so does a number that starts again."""
     for block in re.split(r"(?m)^[ \t]*+(?:```|~~~(?=\w*$)).*$", _PUBLIC.sub("\n", text)):
-        lines = list(filter(None, map(_line, block.splitlines())))
-        numbered = [line for line in lines if line.number is not None]
-        if not any(line.row for line in numbered):
-            read = [at for at, line in enumerate(lines) if line.row and line.row.reason.text]
+        lines = list(filter(None, (_line(line, names) for line in block.splitlines())))
+        if not any(line.row and line.number is not None for line in lines):
+            read = [at for at, x in enumerate(lines) if x.is_apt or _CITING.search(x.text[-80:])]
             yield lines[read[0] : read[-1] + 1] if read else []
             continue
-        run = numbered[:1]
-        for line in numbered[1:]:
-            if (line.number or 0) <= (run[0].number or 0):
+        run: list[_Line] = []
+        first = last = 0
+        for line in lines:
+            if line.number is None:
+                if run and line.row and line.row.reason.cites and len(line.row.text.split()[0]) < 4:
+                    run.append(line._replace(row=None, fault="it has no number", number=last + 1))
+                continue
+            if run and line.number <= (first if line.is_apt else last):
                 yield run
                 run = []
+            first, last = first if run else line.number, line.number
             run.append(line)
         yield run
 
 
-def _line(text: str) -> _Line | None:
-    text = plain(text).expandtabs(4).rstrip()
+def _line(text: str, names: set[str]) -> _Line | None:
+    text = _ORNAMENT.sub("", plain(text).expandtabs(4).rstrip())
     if _STROKE.fullmatch(text):
         return None
     if cells := _TABLE_ROW.fullmatch(text):
         text = f"{cells[1]}.{cells[2]}{cells[3].replace(' | ', '  ')}"
+    elif _ARRAY_ROW.match(text):
+        text = text.replace("&", " ")
     found = _ROW.fullmatch(text)
     assert found, "every part of the pattern may be empty"
     before, number, after, rest = found.groups()
     bars = sum(map((before + after).count, _BARS))
     row, fault = None, ""
     try:
-        row = _row(rest)
+        row = _row(rest.rstrip(" |"))
     except InputError as error:
         fault = str(error)
-    return _Line(int(number) if number else None, bars, found.start(4), row, fault)
+    is_apt = row is not None and names.issuperset(atoms([row.formula]))
+    return _Line(int(number) if number else None, bars, found.start(4), rest, row, fault, is_apt)
 
 
 def _row(text: str) -> Row:
     """A formula with no justification is a premise or an assumption."""
-    text, faults = _OPENER.sub("", text, count=1) if _OPENER.match(text) else text, []
-    for written, reason in itertools.chain(endings(text), [(text.rstrip(" ."), _SUPPOSED)]):
+    if found := _OPENER.match(text):
+        text = text[found.end() :]
+    faults = []
+    for written, reason in [(_ASIDE.sub("", text), _SUPPOSED), *endings(text)]:
         try:
-            return Row(0, written, parse_typed_formula(written), reason)
+            return Row(0, written.strip(), parse_typed_formula(written), reason)
         except LimitError:
             raise
         except InputError as error:
             faults.append(f"in {written[:60]!r}, {error}")
     unknown = f"{text[-60:]!r} does not end in a known rule and its citations, as in '->E 1, 2'"
-    raise InputError(faults[-2] if len(faults) > 1 else unknown)
+    raise InputError(faults[-1] if faults[1:] else unknown)
 
 
-def _with_premises(rows: Sequence[Row], sequent: Sequent) -> Iterator[Row]:
-    """Many call a premise an assumption. It is a premise if it comes first and opens no box."""
-    opening = {cite[0] for row in rows for cite in row.reason.cites if len(cite) == 2}
+def _settled(rows: Sequence[Row], sequent: Sequent, indented: Sequence[bool]) -> Iterator[Row]:
+    """Many call a premise an assumption, or nothing. It is one if it comes first, in no box."""
+    opening = {start for row in rows for start, _ in row.reason.boxes}
     left = set(sequent.premises)
-    for row in rows:
-        if row.reason.rules == [ASSUMPTION] and row.formula in left and row.number not in opening:
-            row = row._replace(reason=row.reason._replace(rules=[PREMISE]))  # noqa: PLW2901
-        if row.reason.rules == [PREMISE]:
-            left.discard(row.formula)
-        else:
-            left.clear()
-        yield row
+    for row, is_inside in zip(rows, indented, strict=True):
+        reason, is_box = row.reason, is_inside or row.number in opening
+        if reason.rules == [ASSUMPTION] and row.formula in left and not is_box:
+            reason = reason._replace(rules=[PREMISE])
+        elif not reason.text and row.number not in opening:
+            raise ProofError("syntax", f"line {row.number}: {row.text} has no rule")
+        if reason.cites and reason.rules in ([PREMISE], [ASSUMPTION]):
+            raise ProofError("citation", f"line {row.number}: {reason.text} cites nothing")
+        left.difference_update([row.formula] if reason.rules == [PREMISE] else list(left))
+        yield row._replace(reason=reason)
 
 
-def _drawn_depths(lines: Sequence[_Line], rows: Sequence[Row]) -> list[int] | None:
-    """The depths that bars or indentation show, if they show any."""
-    indents, slack = [line.bars for line in lines], 0
-    if len(set(indents)) == 1:
-        # A number with one digit more may push its formula along by one.
-        indents, slack = (
-            [line.column for line in lines],
-            int(len(rows) > 9 and bool(lines[0].number)),
-        )
+def _indents(lines: Sequence[_Line]) -> tuple[list[int], int]:
+    """Each line's bars or else its column, and by how much two in one box may differ."""
+    if len(set(bars := [line.bars for line in lines])) > 1:
+        return bars, 0
+    # A number with one digit more may push its formula along by one.
+    return [line.column for line in lines], len({len(str(line.number)) for line in lines}) - 1
+
+
+def _drawn_depths(lines: Sequence[_Line], rows: Sequence[Row]) -> list[int]:
+    """The depths that bars or indentation show."""
+    indents, slack = _indents(lines)
+    outside = min(indents) + slack
     opens = [row.reason.rules == [ASSUMPTION] for row in rows]
-    outside = min(indents) if not all(opens) else -2
-    if any(
-        is_box and indent <= outside + slack for is_box, indent in zip(opens, indents, strict=True)
-    ):
-        return None
+    pairs = list(zip(opens, indents, strict=True))
+    # Some indent only what follows an assumption.
+    hanging = len({line.bars for line in lines}) == 1 and any(o and i <= outside for o, i in pairs)
     depths, boxes = [], list[int]()
-    for is_box, indent in zip(opens, indents, strict=True):
-        while boxes and (boxes[-1] >= indent - slack if is_box else boxes[-1] > indent + slack):
+    for is_box, indent in pairs:
+        edge = indent + (slack + 1) * (is_box and hanging)
+        while boxes and (boxes[-1] >= edge - slack if is_box else boxes[-1] > edge + slack):
             boxes.pop()
-        boxes += [indent] * is_box
+        boxes += [edge] * (is_box and edge > outside)
         depths.append(len(boxes))
     return depths
 
 
 def _cited_depths(rows: Sequence[Row]) -> list[int]:
     """With no boxes drawn, each assumption's box ends where a citation says that it does."""
-    ends = {cite[0]: cite[1] for row in rows for cite in row.reason.cites if len(cite) == 2}
+    ends = dict(box for row in rows for box in row.reason.boxes)
     depths, boxes = [], list[float]()
     for row in rows:
         while boxes and boxes[-1] < row.number:
