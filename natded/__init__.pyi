@@ -12,9 +12,14 @@ from .api.reports import report as report
 from .api.runs import expert_iter as expert_iter
 from .api.runs import train as train
 from .api.searching import shortest as shortest
+from .api.sharing import decode as decode
+from .api.sharing import encode as encode
+from .api.sharing import export_model as export_model
 from .api.solving import solve as solve
 from .api.solving import solve_all as solve_all
 from .api.sweeps import sweep as sweep
+from .api.tasks import reward as reward
+from .api.tasks import tasks as tasks
 from .api.verification import check as check
 from .api.verification import parse as parse
 from .api.verification import verify as verify

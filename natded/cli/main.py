@@ -64,7 +64,11 @@ def _run(arguments: Sequence[str]) -> int:
         hint = "; a run's seed is --config.seed" if "seed" in unused and "config" in given else ""
         raise InputError(f"--mode={values.mode} does not take --{unused[0]}{hint}")
     flags = values.flag_values_dict() | {"overrides": overrides}
-    if flags["out"] not in (None, "-") and flags["mode"] != "report":
+    if (
+        flags["out"] not in (None, "-")
+        and flags["mode"] != "report"
+        and flags["to"] != "transformers"
+    ):
         _check_out(flags)
     return run(flags)
 

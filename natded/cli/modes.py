@@ -5,6 +5,7 @@ Each function returns the exit status. Its docstring, a purpose and an example, 
 
 import collections
 import itertools
+import re
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -138,10 +139,16 @@ def shortest(flags: Flags) -> int:
 
 
 def export(flags: Flags) -> int:
-    """Writes the checked proofs as one document. Exits with 1 if any is rejected.
+    """Writes checked proofs as one document, or a model. Exits with 1 if any is rejected.
 
     --to=lean --in=solved.jsonl --out=Proofs.lean
     """
+    needed = {"ckpt", "out"} if flags["to"] == "transformers" else {"in"}
+    if needed - {"out"} != _given(flags, "in", "ckpt").keys() or not all(map(flags.get, needed)):
+        raise InputError("--mode=export needs --in, or else --to=transformers, --ckpt and --out")
+    if flags["ckpt"]:
+        natded.export_model(flags["ckpt"], flags["out"])
+        return 0
     text, unproved, rejected = natded.export(flags["in"], flags["to"])
     with replacing(flags["out"] or "-") as file:
         file.write(text)
@@ -150,6 +157,20 @@ def export(flags: Flags) -> int:
     if rejected or unproved:
         say(f"Left out: {len(rejected)} rejected, and {len(unproved)} with no proof")
     return int(bool(rejected))
+
+
+def tasks(flags: Flags) -> int:
+    """Fresh theorems of certified length, each with a question for any model.
+
+    --n=1000 --lines=7-12 --out=tasks.jsonl
+    """
+    options = _given(flags, "seed", "logic", "exclude")
+    if flags["lines"]:
+        if not (found := re.fullmatch(r"([0-9]{1,9})(?:[-,]([0-9]{1,9}))?", flags["lines"])):
+            raise InputError(f"--lines={flags['lines']}: write one number, or two as in 7-12")
+        options["lines"] = int(found[1]), int(found[2] or found[1])
+    write_records(flags["out"] or "-", natded.tasks(flags["n"], **options))
+    return 0
 
 
 def sweep(flags: Flags) -> int:
@@ -182,7 +203,8 @@ MODES: dict[str, tuple[Callable[[Flags], int], str, str]] = {
     "verify": (verify, "", "theorem proof in out logic"),
     "solve": (solve, "", f"{_SOLVING} ckpt"),
     "shortest": (shortest, "", _SOLVING),
-    "export": (export, "to in", "out"),
+    "export": (export, "to", "in ckpt out"),
+    "tasks": (tasks, "n", "lines seed logic exclude out"),
     "sweep": (sweep, "config", "workdir"),
     "report": (report, "workdir", "out"),
 }

@@ -52,8 +52,8 @@ def certified_pools(
     quota, lengths = data.transfer + data.targets, range(data.cap + 1, data.longest + 1)
     found: dict[int, dict[str, str]] = collections.defaultdict(dict)
     chunks = range(_CHUNKS_PER_THEOREM * data.transfer + quota // 3)
-    candidates = workers.in_order(pool, _candidates, ((data, exclusion, chunk) for chunk in chunks))
-    for chunk, chunk_excluded in tqdm(candidates, "certify", len(chunks), disable=None):
+    labelled = workers.in_order(pool, _labelled, ((data, exclusion, chunk) for chunk in chunks))
+    for chunk, chunk_excluded in tqdm(labelled, "certify", len(chunks), disable=None):
         counts.update(drawn=len(chunk) + chunk_excluded, excluded=chunk_excluded)
         for key, prompt, lower in chunk:
             found[lower].setdefault(key, prompt)
@@ -73,18 +73,20 @@ def certified_pools(
     return {"transfer": transfer, "rl_targets": targets}
 
 
-def _candidates(
+def candidates(rng: random.Random, data: DataSettings, lengths: range) -> list[Sequent]:
+    """Valid sequents: half like pretraining's but of some `lengths`, and half by truth table."""
+    drawable = range(lengths[0], max(min(lengths[-1], _LONGEST_SKELETON), lengths[0]) + 1)
+    generated = map(sequent_of, long_proofs(rng, data, rng.choices(drawable, k=4 * _CHUNK)))
+    sources = generated, valid_sequents(rng, data.atoms, _LARGEST, data.calculus)
+    return [sequent for source in sources for sequent in itertools.islice(source, _CHUNK // 2)]
+
+
+def _labelled(
     data: DataSettings, exclusion: Exclusion, chunk: int
 ) -> tuple[Sequence[tuple[str, str, int]], int]:
-    """Half are like the pretraining theorems but longer, and half are found by truth table.
-
-    Gives the key, prompt and certified length of each, and how many more were excluded.
-    """
+    """The key, prompt and certified length of some candidates, and how many more were excluded."""
     rng = random.Random(f"certified {chunk}")
-    lengths = range(data.cap + 1, max(min(data.longest, _LONGEST_SKELETON), data.cap + 1) + 1)
-    generated = map(sequent_of, long_proofs(rng, data, rng.choices(lengths, k=4 * _CHUNK)))
-    sources = generated, valid_sequents(rng, data.atoms, _LARGEST, data.calculus)
-    drawn = [s for source in sources for s in itertools.islice(source, _CHUNK // 2)]
+    drawn = candidates(rng, data, range(data.cap + 1, data.longest + 1))
     sequents = [sequent for sequent in drawn if not exclusion.matches(sequent)]
     rng.shuffle(sequents)
     labelled = zip(sequents, certify(sequents, data, data.longest), strict=True)
