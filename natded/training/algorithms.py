@@ -65,8 +65,10 @@ def expert_iteration(data: RoundData) -> Updates:
 
 
 def _mistakes(data: RoundData) -> list[Example]:
-    wrong = {(j.sequent, a.trace): None for j in data.judged for a in j.attempts if a.stumbled}
-    return [example for attempt in wrong for example in data.policy.last_mistake(*attempt)]
+    """One example for each attempt that stumbled, so that a likely mistake is drawn more often."""
+    example_of = functools.cache(data.policy.last_mistake)
+    wrong = ((j.sequent, a.trace) for j in data.judged for a in j.attempts if a.stumbled)
+    return [example for attempt in wrong for example in example_of(*attempt)]
 
 
 class Sampled(NamedTuple):
