@@ -26,11 +26,13 @@ _TEXT = f"""
 
 
 def get_config(variant: str = "") -> ConfigDict:
-    config = load_config("stepwise")
+    config = load_config("onepass")
+    config.model.update(format="stepwise", layers=6, max_prompt=512, max_steps=160)
+    config.train.update(steps=400, batch=48)
     config.data.update(certified=True, longest=32, transfer=20, targets=20)
     config.rl.update(rounds=10, anneal_rounds=12, fresh=400, retry=80, growth_rounds=5)
     # Every format gets the same kinds of target, so stepwise does without its stumbles.
-    config.rl.update(largest=17, stumbles=0, attempts=8, max_steps=64)
+    config.rl.update(largest=17, attempts=8, temperature=1.2, max_steps=64)
     config.rl.update(memory=10, steps=25, batch=32, replay=0.04, frozen_every=5, eval_every=5)
     config.measure.update(theorems=26, proofs=500)
     config.sweep.grid = _MACHINE

@@ -27,5 +27,8 @@ if __name__ == "__main__":
         same += natded.decode(ours, task, written) == attempt["proof"]
         with torch.no_grad():
             logits = theirs(tokens).logits.numpy()
-        gap = max(gap, np.abs(logits - ours.policy.apply(ours.params, tokens.numpy())[0]).max())
+        # natded compiles once for each length, so the tokens are padded to a round one.
+        padded = np.pad(tokens.numpy(), [(0, 0), (0, -tokens.shape[1] % 256)])
+        own = np.asarray(ours.policy.apply(ours.params, padded)[0])[:, : tokens.shape[1]]
+        gap = max(gap, np.abs(logits - own).max())
     print(f"{same} of {len(tasks)} greedy attempts agree, and logits differ by at most {gap:.1e}")
