@@ -70,7 +70,7 @@ def test_every_answer_in_a_batch_is_right_and_does_not_depend_on_the_batch():
     ids=["chain", "pigeons", "thirty"],
 )
 def test_large_sequents_within_the_limits_are_proved(typed):
-    answer = natded.solve(typed)
+    answer = natded.solve(typed, seconds=3)
     assert answer["valid"]
     assert_right(answer)
 

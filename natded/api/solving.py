@@ -17,6 +17,7 @@ from natded.logic.patterns import PATTERNS
 from natded.logic.proof import Proof, ProofError, proof_text
 from natded.logic.sequent import Sequent
 from natded.search.tableau import tableau_proof
+from natded.search.tightening import tightened
 
 MODELS = {"classical": "shipped:stepwise", "intuitionistic": "shipped:constructive"}
 SECONDS = 10.0
@@ -182,7 +183,8 @@ def _best(sequent: Sequent, found: list[_Found], job: Job) -> Record:
     except (LimitError, ProofError) as error:
         if not found:
             return {"proof": "", "reason": str(error)}
-    proof, by = min(found, key=lambda one: (len(one[0]), PATTERNS["DN"](one[0])))
+    tight = [(tightened(proof), by) for proof, by in dict.fromkeys(found)]
+    proof, by = min(tight, key=lambda one: (len(one[0]), PATTERNS["DN"](one[0])))
     # The very text that is shown is checked, so it must be small enough to read back.
     if sum(len(line.formula) + 2 * line.depth + 50 for line in proof) > MAX_PROOF_CHARACTERS:
         return {"proof": "", "reason": f"its proof has over {MAX_PROOF_CHARACTERS:,} characters"}

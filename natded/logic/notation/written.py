@@ -84,10 +84,9 @@ def read_rows(text: str, sequent: Sequent) -> list[Row]:
             raise ProofError("syntax", f"line {number}: {line.fault}")
         rows.append(line.row._replace(number=number, formula=substitute(line.row.formula, values)))
     indents, slack = _indents(lines)
-    rows = list(_settled(rows, sequent, [indent > min(indents) + slack for indent in indents]))
-    depths = (
-        _drawn_depths(lines, rows) if max(indents) > min(indents) + slack else _cited_depths(rows)
-    )
+    outside = min(indents) + slack
+    rows = list(_settled(rows, sequent, [indent > outside for indent in indents]))
+    depths = _drawn_depths(lines, rows) if max(indents) > outside else _cited_depths(rows)
     return [row._replace(depth=depth) for row, depth in zip(rows, depths, strict=True)]
 
 
@@ -109,6 +108,7 @@ def _runs(text: str, names: set[str]) -> Iterator[list[_Line]]:
         first = last = 0
         for line in lines:
             if line.number is None:
+                # Prose seldom has a formula and citations, and seldom starts with a short word.
                 if run and line.row and line.row.reason.cites and len(line.row.text.split()[0]) < 4:
                     run.append(line._replace(row=None, fault="it has no number", number=last + 1))
                 continue
