@@ -1,4 +1,7 @@
-"""Checks and times `solve`. For your own files, run `python -m benchmarks.solving FILE...`."""
+"""Checks and times `solve`. For your own files, run `python -m benchmarks.solving FILE...`.
+
+With `LOGIC=intuitionistic` in the environment, it solves in that logic.
+"""
 
 import collections
 import itertools
@@ -15,10 +18,12 @@ from natded.data.random_formulas import ATOMS, random_formula
 from natded.data.random_sequents import valid_sequents
 from natded.data.records import read_records
 from natded.files import Record
+from natded.logic.kripke import refutes
 from natded.logic.sequent import Sequent, parse_prompt
 from natded.logic.truth import value
 
-FRESH = 2_000
+FRESH = int(os.environ.get("FRESH", "2000"))
+LOGIC = os.environ.get("LOGIC", "classical")
 REPEATS = 3
 
 
@@ -34,8 +39,12 @@ def fresh_prompts() -> list[str]:
 
 
 def is_right(answer: Record) -> bool:
+    if answer.get("constructive") not in (None, answer["valid"]) and LOGIC != "classical":
+        return False
+    if "kripke" in answer:
+        return refutes(answer["kripke"], parse_prompt(answer["prompt"]))
     if "countermodel" not in answer:
-        return bool(next(natded.verify([answer]))["ok"])
+        return bool(next(natded.verify([answer], logic=LOGIC))["ok"])
     *premises, conclusion = (
         value(formula, answer["countermodel"])
         for formula in parse_prompt(answer["prompt"]).formulas
@@ -45,14 +54,18 @@ def is_right(answer: Record) -> bool:
 
 def report(name: str, theorems: list[Record] | list[str], *, warm: bool) -> None:
     if warm:
-        list(natded.solve_all(theorems))
+        list(natded.solve_all(theorems, logic=LOGIC))
     start = time.perf_counter()
-    answers = list(natded.solve_all(theorems))
+    answers = list(natded.solve_all(theorems, logic=LOGIC))
     each = 1000 * (time.perf_counter() - start) / len(answers)
     kinds = collections.Counter(a.get("by") or a.get("reason", "countermodel") for a in answers)
     print(f"{name}: {sum(map(is_right, answers))} of {len(answers)} right, {each:.1f} ms each")
     print(f"  {dict(kinds.most_common())}")
-    if ratios := [a["proof"].count(";") / a["min_lines"] for a in answers if "min_lines" in a]:
+    if ratios := [
+        a["proof"].count(";") / a["min_lines"]
+        for a in answers
+        if "min_lines" in a and a.get("proof")
+    ]:
         print(f"  lines over min_lines: {statistics.fmean(ratios):.3f}")
 
 

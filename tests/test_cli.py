@@ -76,7 +76,7 @@ def test_a_bad_line_is_named_and_the_output_is_kept(file, cli, tmp_path, mode, l
     [
         ("--mode=fly", "--mode=fly"),
         ("--colour=red", "colour"),
-        ("--mode=verify", "needs --in"),
+        ("--mode=verify", "needs either"),
         ("--mode=verify --in=nowhere.jsonl", "nowhere.jsonl: No such file"),
         ("--mode=verify --in=/dev/null --out=no/where", "its folder does not exist"),
         ("--mode=verify --in=/dev/null --k=2", "does not take --k"),
@@ -164,8 +164,8 @@ def test_a_workdir_with_a_shipped_name_must_be_told_apart(finished, cli, tmp_pat
     monkeypatch.chdir(shutil.copytree(finished, tmp_path / "stepwise").parent)
     flags = "--mode=eval", "--theorem=p & q |- q"
     assert "write shipped:stepwise or ./stepwise" in cli(*flags, "--ckpt=stepwise")[2]
-    assert "Aids: lookback, echo\n" in cli(*flags, "--ckpt=./stepwise")[1]
-    assert "Aids: none" in cli(*flags, "--ckpt=shipped:stepwise")[1]
+    assert "aids: lookback, echo\n" in cli(*flags, "--ckpt=./stepwise")[1]
+    assert "aids: marks, reach" in cli(*flags, "--ckpt=shipped:stepwise")[1]
     assert cli("--mode=solve", flags[1])[0] == 0
 
 

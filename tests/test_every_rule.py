@@ -88,7 +88,7 @@ def test_the_formats_and_the_machine_write_it(name):
             decoded = format.decode(sequent, format.encode_proof(sequent, proof))
             assert judge(sequent, decoded).proof == proof
         actions = list(actions_of(steps_of(proof)))
-        for _, state, action in stepwise.states(sequent, actions):
+        for _, state, action in stepwise.states(sequent, actions, marks=False):
             assert state.action(state.choice(action)) == action
         on_machine = check(sequent, played(sequent, actions).proof)
         interleaved = InterleavedFormat(6)
@@ -112,7 +112,8 @@ def test_the_exports_show_every_rule(tmp_path):
     proofs = [Named(name, *uses(name)[0]) for name in RULES]
     for writer in (fitch, latex):
         text = "\n".join(writer.document(proofs))
-        assert all(f"{RULES[name].printed or name} " in text for name in RULES)
+        signs = latex._RULE_SIGNS if writer is latex else {}
+        assert all(f"{RULES[name].printed or name} ".translate(signs) in text for name in RULES)
     checked = run(tmp_path, "lean", "Rules.lean", "\n".join(lean.document(proofs)))
     assert (checked.returncode, checked.stdout) == (0, b"")
 

@@ -216,12 +216,14 @@ def test_a_stumble_is_a_valid_state_in_which_the_model_would_go_wrong_as_before(
             model.policy.encode(*pair)
             for pair in ((state, attempt.trace[-1:]), (sequent, attempt.trace))
         )
+        # A theorem of its own has no open goals, so the marks are gone.
+        within[-1].tokens[:, 0] %= stepwise.VOCABULARY_SIZE
         np.testing.assert_equal(again, within[-1])
 
 
 def endless_flags(workdir, **changes):
     flags = tiny_flags(
-        workdir, train__steps=60, rl__steps=4, rl__targets=5, rl__fresh=100, **changes
+        workdir, train__steps=60, rl__steps=4, rl__targets=5, rl__fresh=100, rl__retry=20, **changes
     )
     return ["--mode=expert_iter", "--config=stepwise:smoke", *flags[1:]]
 
@@ -235,7 +237,7 @@ def endless(tmp_path_factory):
 
 def test_endless_targets_are_new_and_resume_exactly(endless, tmp_path, cli, quick):
     harvest = rows(endless / "data/harvest.jsonl")
-    fresh = [record for record in harvest if record["name"].startswith("fresh")]
+    fresh = [record for record in harvest if record["name"].startswith(("fresh", "variant"))]
     stumbles = [record for record in harvest if record["name"].startswith("stumble")]
     others = rows(endless / "data/heldout.jsonl") + rows(endless / "data/transfer.jsonl")
     keys = [oracles.brute_key(record["prompt"]) for record in fresh + stumbles + others]
@@ -243,7 +245,7 @@ def test_endless_targets_are_new_and_resume_exactly(endless, tmp_path, cli, quic
     assert stumbles
     assert len(set(keys)) == len(keys)
     first, second = (row for row in rows(endless / "metrics.jsonl") if row["stage"] == "rl")
-    assert second["posed"] == first["posed"] + 20 + min(20, first["posed"] - first["solved"])
+    assert second["posed"] == first["posed"] + 20 + 50 + min(20, first["posed"] - first["solved"])
     for rounds in (1, 2):
         assert cli(*endless_flags(tmp_path, rl__rounds=rounds))[0] == 0
     assert snapshot(tmp_path / "data") == snapshot(endless / "data")
