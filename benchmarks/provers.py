@@ -12,23 +12,30 @@ import nd_prover
 
 import natded
 from natded.data.records import read_records, sequents_of
-from natded.logic.export.drawing import pretty
-from natded.logic.formula import atom, atoms, substitute
+from natded.logic.formula import FALSUM, Formula, atom, atoms, substitute
 from natded.logic.sequent import Sequent
 
 SECONDS = float(os.environ.get("SECONDS_EACH", "2"))
 
 
 def renamed(sequent: Sequent) -> Sequent:
-    """With atoms that both provers can read."""
+    """With atoms that neither prover takes for a constant or a rule."""
     names = {name: atom(f"P{at}") for at, name in enumerate(atoms(sequent.formulas), 1)}
     *premises, conclusion = (substitute(formula, names) for formula in sequent.formulas)
     return Sequent(tuple(premises), conclusion)
 
 
+def peer_formula(formula: Formula) -> object:
+    """Its parser takes only 26 atoms, and its formulas any number."""
+    if not formula.op:
+        return nd_prover.Bot() if formula == FALSUM else nd_prover.Pred(str(formula), ())
+    kind = {"~": nd_prover.Not, "&": nd_prover.And, "v": nd_prover.Or, ">": nd_prover.Imp}
+    return kind[formula.op](*map(peer_formula, formula.parts))
+
+
 def peer_proof(sequent: Sequent) -> str:
     """Its search for a shortest proof gets half of the time, and its quick search the rest."""
-    *premises, conclusion = (nd_prover.parse_formula(pretty(f)) for f in sequent.formulas)
+    *premises, conclusion = (peer_formula(f) for f in sequent.formulas)
     for exhaustive in (True, False):
         options = {"derived_rules": False, "exhaustive": exhaustive, "timeout": 500 * SECONDS}
         found = nd_prover.prove(nd_prover.TFL, premises, conclusion, **options)

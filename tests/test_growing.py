@@ -90,6 +90,15 @@ def test_a_tightened_proof_is_right_and_has_only_steps_that_were_there():
     assert shortened > 10
 
 
+def test_a_proof_too_deep_to_read_as_actions_is_left_as_it_is(monkeypatch):
+    def too_deep(proof):
+        return too_deep(proof)
+
+    monkeypatch.setattr("natded.search.tightening.steps_of", too_deep)
+    proof = judge(natded.parse("P & Q |- Q"), NEEDLESS).proof
+    assert tightened(proof) == proof
+
+
 def test_a_target_whose_attempts_waste_lines_counts_as_hard():
     sequent = natded.parse("P & Q |- Q")
     verdicts = [judge(sequent, NEEDLESS), Verdict(kind="loop")]

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import natded
 from natded.analysis.audit import audit
-from natded.formats import goal_first
+from natded.formats import goal_first, stepwise
 from natded.formats.batching import Shapes, micro_batches
 from natded.logic.checker import judge
 from natded.logic.proof import ProofError, parse_proof

@@ -20,10 +20,13 @@ from natded.logic.proof import Line, Proof, boxes_of, sequent_of
 from natded.search.machine import played
 from natded.search.proof_to_actions import actions_of, steps_of
 
+# Reading a proof as actions takes time as the square of its length.
+MOST_LINES = 1_000
+
 
 def tightened(proof: Proof) -> Proof:
     """A checked proof without such boxes, or as it is if that would be no shorter."""
-    repeated = _with_repeats(proof)
+    repeated = _with_repeats(proof) if len(proof) <= MOST_LINES else proof
     if repeated == proof:
         return proof
     sequent, kept = sequent_of(proof), _outside_dead_boxes(repeated)
@@ -32,7 +35,7 @@ def tightened(proof: Proof) -> Proof:
         return proof
     try:
         return min(proof, prune(played(sequent, actions_of(steps_of(kept))).proof), key=len)
-    except LimitError:
+    except (LimitError, RecursionError):
         return proof
 
 
