@@ -23,11 +23,16 @@ def deep_relations(
 ) -> list[jax.Array]:
     """The key is inside the query at any depth, with its polarity or the other. Then the converses.
 
-    Parts come before wholes, so one triangular solve counts the paths of every length.
+    Each doubling counts the paths of up to twice the length. A triangular solve would count them
+    at once, but can hang on a CPU when several threads call it.
     """
     left, right = left_BxLxL.astype(jnp.float32), right_BxLxL.astype(jnp.float32)
     steps = jnp.stack([left + right, jnp.where(flips_BxL[..., None], -left, left) + right])
-    paths, signed = jax.scipy.linalg.solve_triangular(-steps, steps, lower=True, unit_diagonal=True)
+    (paths, signed), _ = jax.lax.while_loop(
+        lambda state: state[1][0].any(),
+        lambda state: (state[0] + state[1] @ state[0], state[1] @ state[1]),
+        (steps, steps),
+    )
     same, other = paths + signed > 0.5, paths - signed > 0.5
     return [same, other, same.mT, other.mT]
 
