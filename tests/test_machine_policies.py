@@ -222,6 +222,8 @@ def test_a_stumble_is_a_valid_state_in_which_the_model_would_go_wrong_as_before(
 
 
 def endless_flags(workdir, **changes):
+    # A stumble is where the model is surest of a wrong action, so proving one takes many hot tries.
+    changes |= {"rl__attempts": 16, "rl__temperature": 1.5}
     flags = tiny_flags(
         workdir, train__steps=60, rl__steps=4, rl__targets=5, rl__fresh=100, rl__retry=20, **changes
     )
